@@ -1,0 +1,114 @@
+use core::ops::{Add, Div, Mul, Sub};
+
+use bytemuck::Pod;
+
+use super::block::Row;
+use crate::{Frames, math};
+
+/// Arithmetic on `WIDTH` numbers at once. A value of the type proves that the processor can.
+pub(crate) trait Lanes: Copy {
+    const WIDTH: usize;
+    /// Vectors in each row of a four-row tile of accumulators that still fits the registers: 1 to 4.
+    const SPAN: usize;
+    /// A vector in memory.
+    type Cell: Pod;
+    /// A vector in registers.
+    type Vector: Copy
+        + Into<Self::Cell>
+        + Add<Output = Self::Vector>
+        + Sub<Output = Self::Vector>
+        + Mul<Output = Self::Vector>
+        + Div<Output = Self::Vector>;
+
+    fn splat(self, value: f32) -> Self::Vector;
+    fn load(self, cell: &Self::Cell) -> Self::Vector;
+    /// `a * b + c`, fused where the processor can.
+    fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    fn max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The sum over the lanes of each vector.
+    fn sums(self, vectors: [Self::Vector; 16]) -> [f32; 16];
+    /// Writes feature `m` of frame `t` to `rows[m][t]`, and zero where there is no frame `t`.
+    fn transpose(self, frames: Frames<'_>, rows: &mut [Row]);
+
+    /// The lanes of a cell.
+    #[inline(always)]
+    fn values(cell: &Self::Cell) -> &[f32] {
+        bytemuck::cast_slice(core::slice::from_ref(cell))
+    }
+
+    /// The lanes of a cell, to write to.
+    #[inline(always)]
+    fn values_mut(cell: &mut Self::Cell) -> &mut [f32] {
+        bytemuck::cast_slice_mut(core::slice::from_mut(cell))
+    }
+
+    /// The natural logarithm of each lane.
+    #[inline(always)]
+    fn ln(self, vector: Self::Vector) -> Self::Vector {
+        let mut cell: Self::Cell = vector.into();
+        for value in Self::values_mut(&mut cell) {
+            *value = math::ln(*value);
+        }
+        self.load(&cell)
+    }
+
+    /// The exponential of each lane.
+    #[inline(always)]
+    fn exp(self, vector: Self::Vector) -> Self::Vector {
+        let mut cell: Self::Cell = vector.into();
+        for value in Self::values_mut(&mut cell) {
+            *value = math::exp(*value);
+        }
+        self.load(&cell)
+    }
+
+    /// `*cell += a * b`.
+    #[inline(always)]
+    fn add_product(self, cell: &mut Self::Cell, a: Self::Vector, b: Self::Vector) {
+        *cell = self.mul_add(a, b, self.load(cell)).into();
+    }
+}
+
+/// One lane: a plain `f32`.
+#[derive(Clone, Copy)]
+pub(crate) struct Single;
+
+impl Lanes for Single {
+    const WIDTH: usize = 1;
+    const SPAN: usize = 4;
+    type Cell = f32;
+    type Vector = f32;
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> f32 {
+        value
+    }
+
+    #[inline(always)]
+    fn load(self, cell: &f32) -> f32 {
+        *cell
+    }
+
+    #[inline(always)]
+    fn mul_add(self, a: f32, b: f32, c: f32) -> f32 {
+        a * b + c
+    }
+
+    #[inline(always)]
+    fn max(self, a: f32, b: f32) -> f32 {
+        math::max(a, b)
+    }
+
+    #[inline(always)]
+    fn sums(self, vectors: [f32; 16]) -> [f32; 16] {
+        vectors
+    }
+
+    fn transpose(self, frames: Frames<'_>, rows: &mut [Row]) {
+        for (feature, row) in rows.iter_mut().enumerate() {
+            for (frame, value) in row.iter_mut().enumerate() {
+                *value = frames.get(frame).get(feature).copied().unwrap_or(0.0);
+            }
+        }
+    }
+}

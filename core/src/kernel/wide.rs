@@ -1,0 +1,129 @@
+//! Sixteen lanes on a host: one AVX-512 register, two of AVX2, or four of NEON or SSE.
+
+use fearless_simd::{Level, Simd, SimdBase, SimdFloat, f32x16};
+
+use super::Lanes;
+use super::block::Row;
+use crate::Frames;
+
+pub(super) const WIDTH: usize = 16;
+
+/// The levels that this processor can run, best first.
+pub(super) fn levels() -> impl Iterator<Item = Level> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let levels = [
+        best.as_avx512().map(Level::Avx512),
+        best.as_avx2().map(Level::Avx2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        best.as_sse2().map(Level::Sse2),
+    ];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let levels = [(!best.is_fallback()).then_some(best)];
+    levels.into_iter().flatten()
+}
+
+pub(super) fn name(level: Level) -> &'static str {
+    match level {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Level::Avx512(_) => "avx512",
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Level::Avx2(_) => "avx2",
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Level::Sse4_2(_) => "sse4.2",
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Level::Sse2(_) => "sse2",
+        #[cfg(target_arch = "aarch64")]
+        Level::Neon(_) => "neon",
+        _ => "simd",
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Wide<S>(pub S);
+
+impl<S: Simd> Wide<S> {
+    /// The first sixteen of `values`, with zeros for any that it lacks.
+    #[inline(always)]
+    fn load_padded(self, values: &[f32]) -> f32x16<S> {
+        if let Some(whole) = values.first_chunk() {
+            return self.load(whole);
+        }
+        let mut padded = [0.0; WIDTH];
+        padded[..values.len()].copy_from_slice(values);
+        self.load(&padded)
+    }
+
+    /// A perfect shuffle of all 256 lanes. Four of them transpose the tile.
+    #[inline(always)]
+    fn shuffle(tile: [f32x16<S>; WIDTH]) -> [f32x16<S>; WIDTH] {
+        let mut next = tile;
+        for i in 0..WIDTH / 2 {
+            (next[2 * i], next[2 * i + 1]) = tile[i].interleave(tile[i + WIDTH / 2]);
+        }
+        next
+    }
+
+    /// Folds the first `2 * HALF` vectors into the first `HALF`, keeping their sums apart.
+    #[inline(always)]
+    fn fold<const HALF: usize>(vectors: &mut [f32x16<S>; WIDTH]) {
+        for i in 0..HALF {
+            let (low, high) = vectors[i].interleave(vectors[i + HALF]);
+            vectors[i] = low + high;
+        }
+    }
+}
+
+impl<S: Simd> Lanes for Wide<S> {
+    const WIDTH: usize = WIDTH;
+    const SPAN: usize = if <S::f32s as SimdBase<S>>::LEN == WIDTH { 4 } else { 1 };
+    type Cell = [f32; WIDTH];
+    type Vector = f32x16<S>;
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> f32x16<S> {
+        f32x16::splat(self.0, value)
+    }
+
+    #[inline(always)]
+    fn load(self, cell: &[f32; WIDTH]) -> f32x16<S> {
+        f32x16::load_array_ref(self.0, cell)
+    }
+
+    #[inline(always)]
+    fn mul_add(self, a: f32x16<S>, b: f32x16<S>, c: f32x16<S>) -> f32x16<S> {
+        a.mul_add(b, c)
+    }
+
+    #[inline(always)]
+    fn max(self, a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
+        a.max(b)
+    }
+
+    #[inline(always)]
+    fn sums(self, mut vectors: [f32x16<S>; 16]) -> [f32; 16] {
+        Self::fold::<8>(&mut vectors);
+        Self::fold::<4>(&mut vectors);
+        Self::fold::<2>(&mut vectors);
+        Self::fold::<1>(&mut vectors);
+        vectors[0].into()
+    }
+
+    #[inline(always)]
+    fn transpose(self, frames: Frames<'_>, rows: &mut [Row]) {
+        for (group, rows) in rows.chunks_mut(WIDTH).enumerate() {
+            for part in 0..size_of::<Row>() / size_of::<Self::Cell>() {
+                // A load may run on into the next frame: those lanes land in rows that are not kept.
+                let mut tile = [self.splat(0.0); WIDTH];
+                for (i, vector) in tile.iter_mut().enumerate() {
+                    let at = (part * WIDTH + i) * frames.width() + group * WIDTH;
+                    *vector = self.load_padded(frames.values().get(at..).unwrap_or_default());
+                }
+                let tile = Self::shuffle(Self::shuffle(Self::shuffle(Self::shuffle(tile))));
+                for (row, vector) in rows.iter_mut().zip(tile) {
+                    row.as_chunks_mut().0[part] = vector.into();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Scalar arithmetic without branches, which the compiler turns into vector code inside a kernel.
+
+use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+/// The larger of two numbers, or `b` if either is NaN. One instruction, unlike [`f32::max`].
+#[inline(always)]
+pub(crate) fn max(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+/// The smaller of two numbers, or `b` if either is NaN.
+#[inline(always)]
+pub(crate) fn min(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+/// `eˣ` with a relative error under 4e-6, for `x` held to ±60.
+///
+/// The bound keeps products of probabilities away from denormals, which are slow on many hosts.
+#[inline(always)]
+pub(crate) fn exp(x: f32) -> f32 {
+    /// Adding this rounds to an integer, and leaves that integer in the low bits.
+    const ROUND: f32 = 12_582_912.0;
+    let x = min(max(x, -60.0), 60.0);
+    let shifted = x * LOG2_E + ROUND;
+    let r = x - (shifted - ROUND) * LN_2;
+    let tail = 1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0));
+    let series = 1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * tail)));
+    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+}
+
+/// `ln x` with an error under 1e-6 × max(1, |ln x|). Zero gives about −88, not −∞.
+#[inline(always)]
+pub(crate) fn ln(x: f32) -> f32 {
+    // Split x into 2ᵉ·m with m in [√½, √2), then ln m = 2 atanh((m − 1) / (m + 1)).
+    let exponent = (x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32) >> 23;
+    let m = f32::from_bits(x.to_bits().wrapping_sub((exponent as u32) << 23));
+    let s = (m - 1.0) / (m + 1.0);
+    let z = s * s;
+    exponent as f32 * LN_2 + s * (2.0 + z * (2.0 / 3.0 + z * (0.4 + z * (2.0 / 7.0))))
+}
+
+/// `x` to the power `y`, for positive `x`.
+#[inline(always)]
+pub(crate) fn pow(x: f32, y: f32) -> f32 {
+    exp(y * ln(x))
+}
+
+/// The index of the largest value: the first of equals, and 0 if there is none.
+#[inline]
+pub(crate) fn argmax(values: impl IntoIterator<Item = f32>) -> usize {
+    let mut best = (0, f32::NEG_INFINITY);
+    for (index, value) in values.into_iter().enumerate() {
+        if value > best.1 {
+            best = (index, value);
+        }
+    }
+    best.0
+}
+
+/// Scales `values` to sum to one, unless they sum to nothing, and returns their former sum.
+#[inline]
+pub(crate) fn normalise(values: &mut [f32]) -> f32 {
+    let total: f32 = values.iter().sum();
+    if total > 0.0 {
+        let scale = 1.0 / total;
+        values.iter_mut().for_each(|value| *value *= scale);
+    }
+    total
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exp_and_ln_keep_their_stated_bounds() {
+        for step in -60_000..=60_000 {
+            let x = step as f32 / 1000.0;
+            let exact = libm::exp(f64::from(x));
+            assert!((f64::from(exp(x)) / exact - 1.0).abs() < 4e-6, "exp({x})");
+            assert!((ln(exact as f32) - x).abs() < 1e-6 * x.abs().max(1.0), "ln at {x}");
+        }
+    }
+
+    #[test]
+    fn extremes_stay_finite() {
+        for x in [f32::NEG_INFINITY, f32::INFINITY, f32::NAN] {
+            assert!(exp(x).is_normal());
+        }
+        assert!((-89.0..-87.0).contains(&ln(0.0)));
+    }
+}

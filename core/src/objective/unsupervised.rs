@@ -1,0 +1,184 @@
+use super::chain::{Chain, ChainScratch, mask};
+use crate::arena::Arena;
+use crate::dense::Block;
+use crate::error::ensure;
+use crate::kernel::block::{self, BLOCK, Row};
+use crate::kernel::{Lanes, dispatch};
+use crate::{Dense, Emission, Error, Generator, Inputs, Kernel, Predictor, Sequences};
+
+/// Objective (4): the prior fit (2) plus λ times the generative regulariser (3).
+///
+/// With `lambda` at zero the gradients are those of (2) alone.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Unsupervised<'a> {
+    /// The prior `p(y)`.
+    pub prior: Chain<'a>,
+    /// The predictor `q(y | x)`.
+    pub predictor: Predictor<'a>,
+    /// The generator `p(x | y)`.
+    pub generator: Generator<'a>,
+    /// The weight λ of the regulariser.
+    pub lambda: f32,
+}
+
+/// The value of objective (4) and of its two terms.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Value {
+    /// Term (2).
+    pub prior_fit: f64,
+    /// Term (3), before it is weighted by λ.
+    pub regulariser: f64,
+    /// Objective (4).
+    pub total: f64,
+}
+
+/// Where the gradients of objective (4) go.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Gradients<'a> {
+    /// With respect to the predictor's weights, then its bias.
+    pub predictor: &'a mut [f32],
+    /// With respect to the generator's weights.
+    pub generator: &'a mut [f32],
+}
+
+impl<'a> Unsupervised<'a> {
+    /// The words of scratch that [`Self::evaluate`] needs.
+    pub fn scratch(self, inputs: Inputs<'_>) -> usize {
+        let classes = self.prior.classes();
+        (Block::rows(inputs) + 3 * classes + self.prior.rows()) * BLOCK
+            + classes
+            + Dense::parameters(inputs.width(), classes)
+    }
+
+    /// Returns the objective and writes its gradients, in one pass over the frames.
+    pub fn evaluate(
+        self,
+        kernel: Kernel,
+        inputs: Inputs<'a>,
+        sequences: Sequences<'_>,
+        gradients: Gradients<'_>,
+        scratch: &'a mut [f32],
+    ) -> Result<Value, Error> {
+        self.check(inputs, sequences, &gradients)?;
+        let classes = self.prior.classes();
+        let mut arena = Arena::new(scratch, self.scratch(inputs))?;
+        let mut work = Work {
+            features: arena.take(Block::rows(inputs)),
+            q: arena.take(classes),
+            dq: arena.take(classes),
+            emitted: arena.take(classes),
+            chain: ChainScratch::new(self.prior, &mut arena),
+            moments: arena.take(gradients.predictor.len()),
+            bias: arena.take(classes),
+        };
+        self.generator.write_bias(work.bias);
+        work.moments.fill(0.0);
+        gradients.predictor.fill(0.0);
+        let value = dispatch!(kernel, lanes => {
+            self.sweep(lanes, inputs, sequences, gradients.predictor, &mut work)
+        });
+
+        // ∂(3)/∂w_y = γ Σₜ q(y | xₜ) (xₜ − E[x | y]).
+        let (sums, mass) = work.moments.split_at(gradients.generator.len());
+        let by_class = mass.iter().zip(&*work.bias).cycle();
+        let entries = sums.iter().zip(self.generator.weights).zip(by_class);
+        for (slope, ((sum, &weight), (mass, &bias))) in gradients.generator.iter_mut().zip(entries)
+        {
+            let surplus = sum - mass * self.generator.expected(weight, bias);
+            *slope = self.lambda * self.generator.sharpness * surplus;
+        }
+        Ok(value)
+    }
+
+    fn check(
+        self,
+        inputs: Inputs<'_>,
+        sequences: Sequences<'_>,
+        gradients: &Gradients<'_>,
+    ) -> Result<(), Error> {
+        let (width, classes) = (inputs.width(), self.prior.classes());
+        let symbolic = matches!(inputs, Inputs::Symbols { .. });
+        let fits = sequences.frames() == inputs.count()
+            && (self.predictor.inputs(), self.predictor.classes()) == (width, classes)
+            && symbolic == (self.generator.emission == Emission::Symbol)
+            && self.generator.weights.len() == width * classes
+            && gradients.generator.len() == width * classes
+            && gradients.predictor.len() == Dense::parameters(width, classes);
+        ensure(fits, Error::Shape)
+    }
+
+    /// Blocks overlap by the prior's order, so that each term finds its history in its own block.
+    /// The gradient is linear in the terms, so frames in an overlap simply contribute twice.
+    #[inline(always)]
+    fn sweep<L: Lanes>(
+        self,
+        lanes: L,
+        inputs: Inputs<'_>,
+        sequences: Sequences<'_>,
+        gradient: &mut [f32],
+        work: &mut Work<'_>,
+    ) -> Value {
+        let generator = Dense { weights: self.generator.weights, bias: work.bias };
+        let (mut value, mut done) = (Value::default(), 0);
+        while done < inputs.count() {
+            let first = done.saturating_sub(self.prior.order());
+            let (block, count) = Block::load(lanes, inputs, first, work.features);
+            let terms = done - first..count;
+            done = first + count;
+            self.predictor.forward(lanes, block, work.q);
+            let place = (first, terms.clone());
+            value.prior_fit +=
+                f64::from(work.chain.differentiate(lanes, sequences, place, work.q, work.dq));
+
+            let mut counted = mask(terms);
+            let base = match block {
+                Block::Rows(features) => self.generator.base_measure(features),
+                Block::Symbols(tokens) => {
+                    for (counted, token) in counted.iter_mut().zip(tokens) {
+                        *counted *= f32::from(token.symbol(inputs.width()).is_some());
+                    }
+                    [0.0; BLOCK]
+                }
+            };
+            generator.forward(lanes, block, work.emitted);
+            let mut regulariser = block::dot(&[base], &[counted]);
+            for ((emitted, q), dq) in work.emitted.iter_mut().zip(&*work.q).zip(&mut *work.dq) {
+                for t in 0..BLOCK {
+                    let log_probability = counted[t] * self.generator.sharpness * emitted[t];
+                    regulariser[t] += q[t] * log_probability;
+                    dq[t] += self.lambda * log_probability;
+                    emitted[t] = counted[t] * q[t];
+                }
+            }
+            value.regulariser += f64::from(block::total(&regulariser));
+            block.accumulate(lanes, work.emitted, work.moments);
+
+            // Back through the softmax: ∂/∂z = γ q (∂/∂q − q · ∂/∂q).
+            let mean = block::dot(work.q, work.dq);
+            for (dq, q) in work.dq.iter_mut().zip(&*work.q) {
+                for t in 0..BLOCK {
+                    dq[t] = self.predictor.sharpness * q[t] * (dq[t] - mean[t]);
+                }
+            }
+            block.accumulate(lanes, work.dq, gradient);
+        }
+        value.total = value.prior_fit + f64::from(self.lambda) * value.regulariser;
+        value
+    }
+}
+
+struct Work<'a> {
+    features: &'a mut [Row],
+    q: &'a mut [Row],
+    /// The derivative with respect to `q`, and then with respect to the predictor's scores.
+    dq: &'a mut [Row],
+    /// The generator's scores, and then `q` of the frames that count.
+    emitted: &'a mut [Row],
+    chain: ChainScratch<'a>,
+    /// `Σₜ q(y | xₜ) xₜ`, then `Σₜ q(y | xₜ)`.
+    moments: &'a mut [f32],
+    bias: &'a mut [f32],
+}

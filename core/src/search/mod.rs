@@ -1,0 +1,37 @@
+//! Finds the labels of an unlabelled stream.
+//!
+//! | Stage | Here |
+//! |---|---|
+//! | Frames to symbols | [`KMeans`], [`Codebook`], [`mark_jumps`] |
+//! | The prior's label pairs | [`LabelPairs`] |
+//! | Pair counts, pair matching, polishing, moves and selection | [`Search`] |
+//! | The verdict | [`judge`] |
+//! | The predictor | [`Training`] |
+//!
+//! Each stage is a cursor of plain data. Its `step` must be given the same arguments and the same
+//! memory every time, and returns when its [`Budget`](crate::Budget) is spent.
+
+mod candidate;
+mod codebook;
+mod driver;
+mod jumps;
+mod matching;
+mod memory;
+mod moves;
+mod pairs;
+mod polish;
+mod problem;
+mod score;
+mod starts;
+mod train;
+mod verdict;
+
+pub use candidate::{Candidate, Candidates, difference};
+pub use codebook::{Codebook, KMeans};
+pub use driver::Search;
+pub use jumps::{mark_jumps, mark_jumps_scratch};
+pub use pairs::LabelPairs;
+pub use problem::{Effort, Known, Problem, Stream};
+pub use score::Score;
+pub use train::Training;
+pub use verdict::{Judgement, Reason, Verdict, judge};

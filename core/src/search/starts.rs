@@ -1,0 +1,59 @@
+//! The candidates that a search starts from.
+
+use super::Problem;
+use super::candidate::Parameters;
+use super::pairs::Counts;
+use crate::random::Random;
+
+/// One start in this many is flat, where labels persist.
+const FLAT_EVERY: usize = 4;
+/// The fraction of the evidence weight that an annealed start begins with.
+const WARMTH: f32 = 0.15;
+
+/// Draws the table that pair matching starts from.
+pub(super) fn propose(problem: &Problem<'_>, number: usize, parameters: Parameters<'_, f32>) {
+    let mut random = Random::new(problem.seed, number);
+    parameters.table.fill_with(|| random.exponential());
+}
+
+/// Turns a matched table into start `number`, or replaces it with another kind of start.
+pub(super) fn complete(
+    problem: &Problem<'_>,
+    number: usize,
+    counts: &Counts<'_>,
+    parameters: Parameters<'_, f32>,
+) {
+    let Parameters { table, changes, tilt, warmth } = parameters;
+    let (classes, frames) = (problem.prior.classes(), problem.stream.tokens.len() as f32);
+    let persists = problem.prior.labels_persist();
+    guess_changes(frames / problem.prior.mean_run(), counts.jumps, changes);
+    tilt.fill(1.0);
+    warmth.fill(if persists && number % 2 == 1 { WARMTH } else { 1.0 });
+    if number == 0 && !problem.hint.is_empty() {
+        table.fill(0.0);
+        for (token, &label) in problem.stream.tokens.iter().zip(problem.hint) {
+            let symbol =
+                token.symbol(problem.stream.alphabet).filter(|_| usize::from(label) < classes);
+            symbol
+                .into_iter()
+                .for_each(|symbol| table[symbol * classes + usize::from(label)] += 1.0);
+        }
+    } else if persists && number % FLAT_EVERY == 1 {
+        // With next to no evidence from symbols, the jumps and the durations place the first labels.
+        let mut random = Random::new(!problem.seed, number);
+        let noise = [0.0, 0.3, 1.0, 3.0][number / FLAT_EVERY % 4];
+        for (row, &count) in table.chunks_mut(classes).zip(&*counts.symbols) {
+            row.fill_with(|| count * (1.0 + noise * random.exponential()));
+        }
+    }
+}
+
+/// Takes half of the `expected` changes of label to be among the largest jumps, and half anywhere.
+fn guess_changes(expected: f32, jumps: &[f32], changes: &mut [f32]) {
+    let (frames, mut left) = (jumps.iter().sum::<f32>(), 0.5 * expected);
+    for (changes, &count) in changes.iter_mut().zip(jumps).rev() {
+        let among_largest = left.min(0.5 * count);
+        left -= among_largest;
+        *changes = among_largest + 0.5 * expected * count / frames;
+    }
+}

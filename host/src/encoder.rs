@@ -1,0 +1,171 @@
+//! From a recording's columns to the input that a predictor reads.
+
+use std::ops::Range;
+
+use labelfree_core::model::Input;
+use labelfree_core::scaling::{Moments, Scale, Scaling, standardise};
+use labelfree_core::{Frames, Inputs, Token, is_missing};
+
+use crate::names::{find, listed};
+use crate::recording::Values;
+use crate::{Recording, Result};
+
+/// Frames that are gathered at a time where the whole of a sequence is only passed over.
+const STRIDE: usize = 4096;
+
+/// Scaled frames, or symbols.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Encoded {
+    /// The features of a frame, or the size of the alphabet.
+    pub width: usize,
+    /// Empty for symbols. A missing frame is all NaN.
+    pub values: Vec<f32>,
+    /// Empty for frames.
+    pub tokens: Vec<Token>,
+}
+
+impl Encoded {
+    pub fn inputs(&self) -> Inputs<'_> {
+        match self.frames() {
+            Some(frames) => Inputs::Frames(frames),
+            None => Inputs::Symbols { tokens: &self.tokens, alphabet: self.width },
+        }
+    }
+
+    pub fn frames(&self) -> Option<Frames<'_>> {
+        Frames::new(&self.values, self.width).ok().filter(|frames| frames.count() > 0)
+    }
+
+    pub fn is_missing(&self, frame: usize) -> bool {
+        match self.tokens.get(frame) {
+            Some(token) => token.symbol(self.width).is_none(),
+            None => is_missing(&self.values[frame * self.width..][..1]),
+        }
+    }
+
+    /// These frames, in this order.
+    pub fn select(&self, frames: &[usize]) -> Self {
+        let rows = frames
+            .iter()
+            .filter_map(|frame| self.values.get(frame * self.width..(frame + 1) * self.width));
+        let mut values = Vec::with_capacity(self.values.len().min(frames.len() * self.width));
+        rows.for_each(|row| values.extend_from_slice(row));
+        Self {
+            width: self.width,
+            values,
+            tokens: frames.iter().filter_map(|&frame| self.tokens.get(frame).copied()).collect(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.values.clear();
+        self.tokens.clear();
+    }
+}
+
+/// Reads a recording the way that one model expects.
+#[derive(Clone, Debug)]
+pub(crate) struct Encoder<'a> {
+    recording: &'a Recording,
+    input: Input<'a>,
+    width: usize,
+    /// The recording's column for each feature.
+    columns: Vec<usize>,
+    /// The token for each of the recording's symbols.
+    tokens: Vec<Token>,
+}
+
+/// The state of per-sequence scaling.
+#[derive(Clone, Debug)]
+pub(crate) struct SequenceScale {
+    moments: Vec<Moments>,
+    /// Whether the moments grow as frames are encoded, having seen none ahead.
+    is_running: bool,
+}
+
+impl<'a> Encoder<'a> {
+    /// Matches a model's features, or symbols, to the recording's by name.
+    pub fn new<'n>(
+        recording: &'a Recording,
+        input: Input<'a>,
+        names: impl Iterator<Item = &'n str> + Clone,
+    ) -> Result<Self> {
+        let (mut columns, mut tokens) = (Vec::new(), Vec::new());
+        match (&recording.values, input) {
+            (Values::Frames { features, .. }, Input::Frames { .. }) => {
+                let column = |name| find(features.iter().map(String::as_str), name);
+                let absent: Vec<_> = names.clone().filter(|name| column(name).is_none()).collect();
+                if !absent.is_empty() {
+                    return Err(recording.error(format!(
+                        "the model needs numeric columns that are not here: {}",
+                        listed(absent)
+                    )));
+                }
+                columns.extend(names.clone().filter_map(column));
+            }
+            (Values::Symbols(symbols), Input::Symbols) => {
+                let token = |symbol: &String| {
+                    names.clone().position(|name| name == symbol).map_or(Token::MISSING, Token::new)
+                };
+                tokens.extend(symbols.names.iter().map(token));
+            }
+            (Values::Symbols(_), _) => {
+                return Err(
+                    recording.error("the model reads numeric columns, not a `symbol` column")
+                );
+            }
+            (Values::Frames { .. }, _) => {
+                return Err(recording.error("the model reads a `symbol` column, and there is none"));
+            }
+        }
+        Ok(Self { recording, input, width: names.count(), columns, tokens })
+    }
+
+    pub fn empty(&self) -> Encoded {
+        Encoded { width: self.width, ..Encoded::default() }
+    }
+
+    /// Starts on a sequence. A `causal` scale never looks at frames that have not been encoded yet.
+    pub fn begin(&self, sequence: Range<usize>, causal: bool) -> Option<SequenceScale> {
+        let Input::Frames { scaling: Scaling::PerSequence, .. } = self.input else { return None };
+        let (mut moments, mut part) = (vec![Moments::FRESH; self.width], self.empty());
+        for start in sequence.clone().step_by(STRIDE).filter(|_| !causal) {
+            part.clear();
+            self.encode(start..sequence.end.min(start + STRIDE), &mut None, &mut part);
+            part.values
+                .chunks_exact(self.width)
+                .for_each(|frame| Moments::observe(&mut moments, frame));
+        }
+        Some(SequenceScale { moments, is_running: causal })
+    }
+
+    /// Appends some frames of the sequence that `scale` was begun on.
+    pub fn encode(
+        &self,
+        frames: Range<usize>,
+        scale: &mut Option<SequenceScale>,
+        into: &mut Encoded,
+    ) {
+        if let Values::Symbols(symbols) = &self.recording.values {
+            let token =
+                |&code: &u32| self.tokens.get(code as usize).copied().unwrap_or(Token::MISSING);
+            into.tokens.extend(symbols.codes[frames].iter().map(token));
+        } else if let Input::Frames { scales, .. } = self.input {
+            let at = into.values.len();
+            self.recording.gather(&self.columns, frames, &mut into.values);
+            let mut own: Vec<Scale> = Vec::new();
+            for frame in into.values[at..].chunks_exact_mut(self.width) {
+                standardise(scales, frame);
+                let Some(SequenceScale { moments, is_running }) = scale else { continue };
+                if *is_running {
+                    Moments::observe(moments, frame);
+                    own.clear();
+                }
+                if own.is_empty() {
+                    own.extend(moments.iter().map(|moments| moments.scale()));
+                }
+                standardise(&own, frame);
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The sample under one kind of scaling, and the symbols that it is turned into.
+
+use std::collections::HashMap;
+
+use labelfree_core::scaling::Scaling;
+use labelfree_core::search::{Codebook, KMeans, mark_jumps, mark_jumps_scratch};
+use labelfree_core::{Budget, Dense, Kernel, Token};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::features::Features;
+use super::sample::Sample;
+use crate::encoder::Encoded;
+use crate::memory::Memory;
+use crate::{Recording, Result};
+
+/// A codebook is trained on this many frames for each entry, in this many rounds.
+const FRAMES_PER_ENTRY: usize = 100;
+const KMEANS_ROUNDS: usize = 10;
+
+pub(super) struct View {
+    pub scaling: Scaling,
+    pub encoded: Encoded,
+    /// For frames, tokens that hold only their jump levels.
+    jumps: Vec<Token>,
+}
+
+impl View {
+    pub fn new(
+        inputs: &Recording,
+        features: &Features,
+        sample: &Sample,
+        scaling: Scaling,
+        with_jumps: bool,
+    ) -> Result<Self> {
+        let (encoder, sequences) = (features.encoder(inputs, scaling)?, inputs.sequences());
+        let (mut encoded, mut scales) = (encoder.empty(), HashMap::new());
+        for piece in &sample.pieces {
+            let index = sequences.index_of(piece.start);
+            let scale = scales
+                .entry(index)
+                .or_insert_with(|| encoder.begin(sequences.get(index).unwrap_or_default(), false));
+            encoder.encode(piece.clone(), scale, &mut encoded);
+        }
+        if (0..sample.all().frames()).all(|frame| encoded.is_missing(frame)) {
+            return Err(inputs.error("every frame lacks a value; is a column empty?"));
+        }
+        let mut jumps = vec![Token::MISSING; sample.all().frames()];
+        if let Some(frames) = encoded.frames().filter(|_| with_jumps) {
+            mark_jumps(
+                frames,
+                sample.all(),
+                &mut jumps,
+                &mut Memory::new(mark_jumps_scratch(frames.width())),
+            )?;
+        }
+        Ok(Self { scaling, encoded, jumps })
+    }
+
+    /// Those of the first `frames` that are not missing, in random order.
+    pub fn shuffled(&self, frames: usize, seed: u64) -> Vec<usize> {
+        let mut order: Vec<usize> =
+            (0..frames).filter(|&frame| !self.encoded.is_missing(frame)).collect();
+        order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
+        order
+    }
+
+    /// The tokens of the first `frames` under a new codebook of `size` entries, and their alphabet.
+    /// Symbols are their own tokens.
+    pub fn quantise(&self, frames: usize, size: usize, seed: u64) -> Result<(Vec<Token>, usize)> {
+        let Some(all) = self.encoded.frames() else {
+            return Ok((self.encoded.tokens[..frames].to_vec(), self.encoded.width));
+        };
+        let mut order = self.shuffled(all.count(), seed);
+        order.truncate(size * FRAMES_PER_ENTRY);
+        let (picked, kernel) = (self.encoded.select(&order), Kernel::best());
+        let picked = labelfree_core::Frames::new(&picked.values, all.width())?;
+        let mut kmeans = KMeans::new(size, KMEANS_ROUNDS, seed);
+        let mut layer = vec![0.0; Dense::parameters(all.width(), size)];
+        let mut memory = Memory::new(kmeans.words(all.width()));
+        Budget::finish(|budget| kmeans.step(kernel, picked, (&mut layer, &mut memory), budget))?;
+        let mut tokens = self.jumps[..frames].to_vec();
+        Codebook(Dense::new(&layer, size)?).encode(
+            kernel,
+            all.slice(0..frames),
+            &mut tokens,
+            &mut memory,
+        )?;
+        Ok((tokens, size))
+    }
+}

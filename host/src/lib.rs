@@ -1,0 +1,28 @@
+//! Learn a classifier with no labelled data, from unlabelled recordings and knowledge of how the
+//! labels follow each other.
+//!
+//! This crate reads files, allocates memory and runs threads. The algorithms are in
+//! [`labelfree_core`], which needs none of those.
+
+mod encoder;
+mod error;
+mod evaluate;
+pub mod files;
+mod fit;
+mod memory;
+mod model;
+pub mod names;
+mod predict;
+mod prior;
+mod recording;
+pub mod simulate;
+
+pub use error::{Error, Result};
+pub use evaluate::{ClassScore, Evaluation};
+pub use fit::{Fit, Fitter};
+pub use labelfree_core::search::Known;
+pub use labelfree_core::{self, Verdict};
+pub use model::Model;
+pub use predict::{Decode, Prediction};
+pub use prior::{Prior, State};
+pub use recording::Recording;

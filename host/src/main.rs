@@ -1,0 +1,7 @@
+//! The `labelfree` command line.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

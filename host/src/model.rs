@@ -1,0 +1,75 @@
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use labelfree_core::Verdict;
+
+use crate::error::in_file;
+use crate::{Prior, Result, files};
+
+/// No model within the limits is longer, so no more of a file is read.
+const LONGEST: u64 = 1 << 28;
+
+/// A fitted model: the checked bytes of its file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Model {
+    /// Words, because the core reads the bytes in place and needs them aligned.
+    words: Vec<u32>,
+}
+
+impl Model {
+    /// Stores a model that was put together with the core.
+    pub fn from_view(view: &labelfree_core::Model<'_>) -> Result<Self> {
+        let mut words = vec![0; view.stored_len() / size_of::<u32>()];
+        view.write(bytemuck::cast_slice_mut(&mut words))?;
+        Ok(Self { words })
+    }
+
+    /// Checks and copies a model's bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let mut words = vec![0_u32; bytes.len().div_ceil(size_of::<u32>())];
+        let aligned = &mut bytemuck::cast_slice_mut(&mut words)[..bytes.len()];
+        aligned.copy_from_slice(bytes);
+        Self::from_view(&labelfree_core::Model::read(aligned)?)
+    }
+
+    /// Reads a model file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        in_file(path.as_ref(), || {
+            let mut bytes = Vec::new();
+            File::open(&path)?.take(LONGEST).read_to_end(&mut bytes)?;
+            Self::from_bytes(&bytes)
+        })
+    }
+
+    /// Writes the model, replacing any earlier file atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        files::replace(path.as_ref(), self.as_bytes())
+    }
+
+    /// The bytes of the file, which firmware can use in place.
+    pub fn as_bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words)
+    }
+
+    /// The model as the core sees it. This verifies the checksum, so keep it out of tight loops.
+    pub fn view(&self) -> labelfree_core::Model<'_> {
+        labelfree_core::Model::read(self.as_bytes()).expect("it was checked when it was written")
+    }
+
+    /// The name of each class.
+    pub fn labels(&self) -> Vec<String> {
+        self.view().labels.iter().map(str::to_owned).collect()
+    }
+
+    /// The prior that it decodes with.
+    pub fn prior(&self) -> Prior {
+        let view = self.view();
+        Prior::of(self.labels(), view.prior, view.frame_seconds)
+    }
+
+    /// How far the fit that made it can be trusted.
+    pub fn verdict(&self) -> Verdict {
+        self.view().verdict
+    }
+}

@@ -1,0 +1,199 @@
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use labelfree_core::search::Known;
+use labelfree_core::{Sequences, is_missing};
+
+use crate::{Error, Result, files};
+
+/// Sequences of frames or of symbols, with true labels if they came with any.
+///
+/// Only [`Model::evaluate`](crate::Model::evaluate) reads those labels.
+#[derive(Clone, Debug)]
+pub struct Recording {
+    pub(crate) source: Option<PathBuf>,
+    pub(crate) values: Values,
+    pub(crate) sequence_names: Vec<String>,
+    pub(crate) ends: Vec<usize>,
+    pub(crate) labels: Option<Categories>,
+    pub(crate) left_out: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Values {
+    Frames { features: Vec<String>, values: Vec<f32> },
+    Symbols(Categories),
+}
+
+/// A column of text, as an index into its distinct values for each row.
+#[derive(Clone, Debug)]
+pub(crate) struct Categories {
+    pub names: Vec<String>,
+    pub codes: Vec<u32>,
+}
+
+impl Categories {
+    /// The code of an empty cell.
+    pub const BLANK: u32 = u32::MAX;
+
+    pub fn of<S: AsRef<str>>(cells: impl IntoIterator<Item = S>) -> Self {
+        let mut names = indexmap::IndexSet::new();
+        let code = |cell: S| match cell.as_ref() {
+            "" => Self::BLANK,
+            name => {
+                names.get_index_of(name).unwrap_or_else(|| names.insert_full(name.to_owned()).0)
+                    as u32
+            }
+        };
+        let codes = cells.into_iter().map(code).collect();
+        Self { names: names.into_iter().collect(), codes }
+    }
+
+    /// Each row's entry in `by_name`, which has one for each name; `None` for an empty cell.
+    pub fn translated<'a, T: Copy>(
+        &'a self,
+        by_name: &'a [T],
+    ) -> impl Iterator<Item = Option<T>> + 'a {
+        self.codes.iter().map(|&code| by_name.get(code as usize).copied())
+    }
+}
+
+impl Recording {
+    /// Reads a table, or standard input for `-`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        files::recording::read(path.as_ref())
+    }
+
+    /// One sequence of real-valued frames, laid one after another. NaN marks a missing value.
+    pub fn from_frames(
+        features: impl IntoIterator<Item = impl Into<String>>,
+        values: Vec<f32>,
+    ) -> Result<Self> {
+        let features: Vec<String> = features.into_iter().map(Into::into).collect();
+        if features.is_empty() || !values.len().is_multiple_of(features.len()) {
+            return Err(Error::new(format!(
+                "{} values do not make whole frames of {} features",
+                values.len(),
+                features.len()
+            )));
+        }
+        Self::single(values.len() / features.len(), Values::Frames { features, values })
+    }
+
+    /// One sequence of symbols. An empty one is missing.
+    pub fn from_symbols(symbols: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let symbols = Categories::of(symbols);
+        Self::single(symbols.codes.len(), Values::Symbols(symbols))
+    }
+
+    fn single(frames: usize, values: Values) -> Result<Self> {
+        if frames == 0 {
+            return Err(Error::new("a recording needs at least one frame"));
+        }
+        let (sequence_names, ends) = (vec!["0".into()], vec![frames]);
+        Ok(Self { source: None, values, sequence_names, ends, labels: None, left_out: Vec::new() })
+    }
+
+    /// Cuts the frames into sequences of these lengths, named `0`, `1`, ….
+    pub fn split(self, lengths: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let ends = ends_of(lengths);
+        if !Sequences::new(&ends).is_ok_and(|sequences| sequences.frames() == self.frames()) {
+            return Err(Error::new(format!(
+                "the lengths must be positive and add up to {}",
+                self.frames()
+            )));
+        }
+        Ok(Self {
+            sequence_names: (0..ends.len()).map(|index| index.to_string()).collect(),
+            ends,
+            ..self
+        })
+    }
+
+    /// Adds the true label of each frame, for evaluation. An empty one is not scored.
+    pub fn with_labels(self, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let labels = Categories::of(labels);
+        if labels.codes.len() != self.frames() {
+            return Err(Error::new(format!(
+                "there are {} labels for {} frames",
+                labels.codes.len(),
+                self.frames()
+            )));
+        }
+        Ok(Self { labels: Some(labels), ..self })
+    }
+
+    /// Reads a table of `sequence,frame,label` that names frames of this recording, and classes
+    /// among `labels`.
+    pub fn read_known(&self, path: impl AsRef<Path>, labels: &[String]) -> Result<Vec<Known>> {
+        files::known::read(path.as_ref(), self, labels)
+    }
+
+    /// The frames in all sequences together.
+    pub fn frames(&self) -> usize {
+        self.sequences().frames()
+    }
+
+    /// Where the sequences end.
+    pub fn sequences(&self) -> Sequences<'_> {
+        Sequences::new(&self.ends).expect("no sequence is empty")
+    }
+
+    /// The name of each sequence.
+    pub fn sequence_names(&self) -> &[String] {
+        &self.sequence_names
+    }
+
+    /// The name of a frame's sequence, and the frame's position in it.
+    pub fn locate(&self, frame: usize) -> Option<(&str, usize)> {
+        let index = self.sequences().index_of(frame);
+        Some((self.sequence_names.get(index)?, frame - self.sequences().get(index)?.start))
+    }
+
+    /// The names of the numeric columns, and their values frame by frame. Symbols have none.
+    pub fn features(&self) -> (&[String], &[f32]) {
+        match &self.values {
+            Values::Frames { features, values } => (features, values),
+            Values::Symbols(_) => (&[], &[]),
+        }
+    }
+
+    /// Whether it has true labels.
+    pub fn has_labels(&self) -> bool {
+        self.labels.is_some()
+    }
+
+    /// The columns that could not be input: text, or any beside a `symbol` column.
+    pub fn left_out(&self) -> &[String] {
+        &self.left_out
+    }
+
+    /// The values of some columns of some frames, frame by frame, with NaN throughout a frame that
+    /// lacks one of them.
+    pub(crate) fn gather(&self, columns: &[usize], frames: Range<usize>, into: &mut Vec<f32>) {
+        let (features, values) = self.features();
+        for frame in values[frames.start * features.len()..frames.end * features.len()]
+            .chunks_exact(features.len())
+        {
+            let at = into.len();
+            into.extend(columns.iter().map(|&column| frame[column]));
+            if is_missing(&into[at..]) {
+                into[at..].fill(f32::NAN);
+            }
+        }
+    }
+
+    /// An error that names this recording's file.
+    pub(crate) fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error { path: self.source.clone(), ..Error::new(cause) }
+    }
+}
+
+/// Where sequences of these lengths end.
+pub(crate) fn ends_of(lengths: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let ends = lengths.into_iter().scan(0_usize, |end, length| {
+        *end = end.saturating_add(length);
+        Some(*end)
+    });
+    ends.collect()
+}

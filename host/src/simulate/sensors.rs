@@ -1,0 +1,73 @@
+//! The random processes behind a simulated sensor.
+
+use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
+
+pub(super) fn normal(rng: &mut impl Rng) -> f32 {
+    rng.sample(StandardNormal)
+}
+
+/// Normal noise of unit variance, each value correlated with the last.
+#[derive(Clone, Debug)]
+pub(super) struct Noise {
+    correlation: f32,
+    value: f32,
+}
+
+impl Noise {
+    pub fn new(correlation: f32, rng: &mut impl Rng) -> Self {
+        Self { correlation, value: normal(rng) }
+    }
+
+    pub fn next(&mut self, rng: &mut impl Rng) -> f32 {
+        self.value =
+            self.correlation * self.value + (1.0 - self.correlation.powi(2)).sqrt() * normal(rng);
+        self.value
+    }
+}
+
+/// A feature that has nothing to do with the machine's phase.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Distractor {
+    /// Always the same value.
+    Constant,
+    /// Zero or one, flipping after this many frames on average.
+    Binary(f32),
+    /// Wanders, forgetting its value over about this many frames.
+    Wandering(f32),
+}
+
+impl Distractor {
+    /// The feature's values, one after another.
+    pub(super) fn values(self, mut rng: impl Rng) -> impl Iterator<Item = f32> {
+        let (Self::Binary(frames) | Self::Wandering(frames)) = self else {
+            return Process::Flag(1.0, 0.0, rng);
+        };
+        match self {
+            Self::Wandering(_) => Process::Wander(Noise::new((-1.0 / frames).exp(), &mut rng), rng),
+            _ => Process::Flag(0.0, 1.0 / frames, rng),
+        }
+    }
+}
+
+enum Process<R> {
+    /// The value, and its chance of flipping.
+    Flag(f32, f32, R),
+    Wander(Noise, R),
+}
+
+impl<R: Rng> Iterator for Process<R> {
+    type Item = f32;
+
+    fn next(&mut self) -> Option<f32> {
+        Some(match self {
+            Self::Wander(noise, rng) => noise.next(rng),
+            Self::Flag(value, chance, rng) => {
+                if rng.random::<f32>() < *chance {
+                    *value = 1.0 - *value;
+                }
+                *value
+            }
+        })
+    }
+}

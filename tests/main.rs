@@ -1,0 +1,7 @@
+//! End-to-end tests, through the public interfaces of both crates and the command line.
+
+mod decoders;
+mod model_format;
+mod objectives;
+mod priors;
+mod support;
