@@ -16,6 +16,9 @@ pub enum Scaling {
     /// Those, and then each sequence's own ([`Moments`]), which removes differences between
     /// people or devices.
     PerSequence,
+    /// Those, and then each sequence's own so far ([`Moments::follow`]): the form of
+    /// [`Self::PerSequence`] that a device can compute.
+    Running,
 }
 
 /// The scaling of one feature: `(x − centre) · gain`.
@@ -95,7 +98,7 @@ pub fn standardise(scales: &[Scale], frame: &mut [f32]) {
 ///
 /// It starts as if it had seen a few frames of the whole data's zero and one, so a short sequence
 /// is scaled much as [`Scaling::Fixed`] would. Observe a whole sequence and then apply, or, on a
-/// stream, observe and apply frame by frame.
+/// stream, [`follow`](Self::follow) it frame by frame.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(C)]
@@ -130,6 +133,15 @@ impl Moments {
             let offset = value.clamp(-Self::OUTLIER, Self::OUTLIER) - moments.mean;
             moments.mean += weight * offset;
             moments.excess += weight * ((1.0 - weight) * offset * offset - (1.0 + moments.excess));
+        }
+    }
+
+    /// Takes in a standardised frame, and scales it by the moments so far. A missing one stays so.
+    #[inline]
+    pub fn follow(moments: &mut [Self], frame: &mut [f32]) {
+        if !is_missing(frame) {
+            Self::observe(moments, frame);
+            frame.iter_mut().zip(moments).for_each(|(x, moments)| *x = moments.scale().apply(*x));
         }
     }
 

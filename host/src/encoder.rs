@@ -77,10 +77,11 @@ pub(crate) struct Encoder<'a> {
 
 /// The state of per-sequence scaling.
 #[derive(Clone, Debug)]
-pub(crate) struct SequenceScale {
-    moments: Vec<Moments>,
-    /// Whether the moments grow as frames are encoded, having seen none ahead.
-    is_running: bool,
+pub(crate) enum SequenceScale {
+    /// Measured on the whole sequence.
+    Whole(Vec<Scale>),
+    /// Measured on the frames `seen`, which run from the start of the sequence.
+    Running { moments: Vec<Moments>, seen: Range<usize> },
 }
 
 impl<'a> Encoder<'a> {
@@ -125,21 +126,31 @@ impl<'a> Encoder<'a> {
         Encoded { width: self.width, ..Encoded::default() }
     }
 
-    /// Starts on a sequence. A `causal` scale never looks at frames that have not been encoded yet.
+    /// Starts on a sequence. A `causal` scale never looks ahead, and nor does [`Scaling::Running`].
     pub fn begin(&self, sequence: Range<usize>, causal: bool) -> Option<SequenceScale> {
-        let Input::Frames { scaling: Scaling::PerSequence, .. } = self.input else { return None };
-        let (mut moments, mut part) = (vec![Moments::FRESH; self.width], self.empty());
-        for start in sequence.clone().step_by(STRIDE).filter(|_| !causal) {
-            part.clear();
-            self.encode(start..sequence.end.min(start + STRIDE), &mut None, &mut part);
-            part.values
-                .chunks_exact(self.width)
-                .for_each(|frame| Moments::observe(&mut moments, frame));
+        let mut moments = vec![Moments::FRESH; self.width];
+        match self.input {
+            Input::Symbols | Input::Frames { scaling: Scaling::Fixed, .. } => None,
+            Input::Frames { scaling: Scaling::PerSequence, .. } if !causal => {
+                self.observe(sequence, &mut moments);
+                Some(SequenceScale::Whole(moments.into_iter().map(Moments::scale).collect()))
+            }
+            Input::Frames { .. } => {
+                Some(SequenceScale::Running { moments, seen: sequence.start..sequence.start })
+            }
         }
-        Some(SequenceScale { moments, is_running: causal })
     }
 
-    /// Appends some frames of the sequence that `scale` was begun on.
+    fn observe(&self, frames: Range<usize>, moments: &mut [Moments]) {
+        let mut part = self.empty();
+        for start in frames.clone().step_by(STRIDE) {
+            part.clear();
+            self.encode(start..frames.end.min(start + STRIDE), &mut None, &mut part);
+            part.values.chunks_exact(self.width).for_each(|frame| Moments::observe(moments, frame));
+        }
+    }
+
+    /// Appends any frames of the sequence that `scale` was begun on. Going in order is fastest.
     pub fn encode(
         &self,
         frames: Range<usize>,
@@ -151,21 +162,45 @@ impl<'a> Encoder<'a> {
                 |&code: &u32| self.tokens.get(code as usize).copied().unwrap_or(Token::MISSING);
             into.tokens.extend(symbols.codes[frames].iter().map(token));
         } else if let Input::Frames { scales, .. } = self.input {
+            if let Some(SequenceScale::Running { moments, seen }) = scale {
+                if frames.start < seen.end {
+                    moments.fill(Moments::FRESH);
+                    seen.end = seen.start;
+                }
+                self.observe(seen.end..frames.start, moments);
+                seen.end = frames.end;
+            }
             let at = into.values.len();
             self.recording.gather(&self.columns, frames, &mut into.values);
-            let mut own: Vec<Scale> = Vec::new();
             for frame in into.values[at..].chunks_exact_mut(self.width) {
                 standardise(scales, frame);
-                let Some(SequenceScale { moments, is_running }) = scale else { continue };
-                if *is_running {
-                    Moments::observe(moments, frame);
-                    own.clear();
+                match scale {
+                    Some(SequenceScale::Whole(own)) => standardise(own, frame),
+                    Some(SequenceScale::Running { moments, .. }) => Moments::follow(moments, frame),
+                    None => {}
                 }
-                if own.is_empty() {
-                    own.extend(moments.iter().map(|moments| moments.scale()));
-                }
-                standardise(&own, frame);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_running_scale_gives_a_frame_one_value_whatever_the_order_of_the_pieces() {
+        let values = (0..90).map(|t| (t * t % 17) as f32).collect();
+        let recording = Recording::from_frames(["x"], values).unwrap();
+        let scales = &[Scale { centre: 3.0, gain: 0.5 }];
+        let input = Input::Frames { scales, scaling: Scaling::Running };
+        let encoder = Encoder::new(&recording, input, ["x"].into_iter()).unwrap();
+        let encode = |pieces: &[(usize, usize)]| {
+            let (mut scale, mut encoded) = (encoder.begin(0..90, false), encoder.empty());
+            pieces.iter().for_each(|&(a, b)| encoder.encode(a..b, &mut scale, &mut encoded));
+            encoded.values
+        };
+        let whole = encode(&[(0, 90)]);
+        assert_eq!(encode(&[(60, 70), (10, 20)]), [&whole[60..70], &whole[10..20]].concat());
     }
 }

@@ -47,6 +47,7 @@ impl<'a> Model<'a> {
                 0 if scales.is_empty() => Input::Symbols,
                 1 => Input::Frames { scales, scaling: Scaling::Fixed },
                 2 => Input::Frames { scales, scaling: Scaling::PerSequence },
+                3 => Input::Frames { scales, scaling: Scaling::Running },
                 _ => return Err(Error::Malformed),
             },
             predictor: Predictor {
@@ -86,6 +87,7 @@ impl<'a> Model<'a> {
             Input::Symbols => (0, &[]),
             Input::Frames { scales, scaling: Scaling::Fixed } => (1, scales),
             Input::Frames { scales, scaling: Scaling::PerSequence } => (2, scales),
+            Input::Frames { scales, scaling: Scaling::Running } => (3, scales),
         };
         let info = Info {
             input,

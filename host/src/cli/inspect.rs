@@ -73,6 +73,9 @@ impl<'a> Contents<'a> {
                 Input::Frames { scaling: Scaling::PerSequence, .. } => {
                     "frames, each sequence scaled by itself"
                 }
+                Input::Frames { scaling: Scaling::Running, .. } => {
+                    "frames, each sequence scaled by its own past"
+                }
             },
             features: view.features.iter().collect(),
             frame_seconds: view.frame_seconds,
