@@ -14,6 +14,7 @@ fn small() -> Model {
             scales: &[Scale { centre: 3.0, gain: 0.5 }],
             scaling: Scaling::PerSequence,
         },
+        window: None,
         predictor: Softmax { weights: [[-1.0, 1.0]], bias: [0.25, 0.0], sharpness: 2.0 }.view(),
         shares: &[0.75, 0.25],
         evidence_weight: 0.5,

@@ -5,7 +5,7 @@
 //!
 //! 1. [`Kernel`]: the instruction sets.
 //! 2. [`Predictor`] and [`Generator`], with their const-generic owners [`Softmax`] and
-//!    [`LinearGenerator`]; [`optimiser`]; [`scaling`]; [`prior`].
+//!    [`LinearGenerator`]; [`optimiser`]; [`window`]; [`scaling`]; [`prior`].
 //! 3. [`objective`], the paper's equations (1) to (4); [`decode`].
 //! 4. [`search`], which finds the labels.
 //! 5. [`Model`], the stored form for host and device.
@@ -39,8 +39,10 @@ pub mod optimiser;
 mod predictor;
 pub mod prior;
 mod random;
+mod sample;
 pub mod scaling;
 pub mod search;
+pub mod window;
 
 pub use budget::Budget;
 pub use data::{Frames, Inputs, Sequences, Token, UNLABELLED, is_missing};
@@ -50,4 +52,5 @@ pub use generator::{Emission, Generator, LinearGenerator};
 pub use kernel::Kernel;
 pub use model::Model;
 pub use predictor::{Predictor, Softmax};
+pub use sample::Sample;
 pub use search::Verdict;

@@ -1,4 +1,4 @@
-//! The sections of a model. `docs/formats.md` gives the same layout for readers in other languages.
+//! The sections of a model. `docs/model-format.md` gives the same layout for readers in other languages.
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
@@ -7,6 +7,7 @@ use super::{Input, Model, Names};
 use crate::error::ensure;
 use crate::prior::Automaton;
 use crate::scaling::{Scale, Scaling};
+use crate::window::Window;
 use crate::{Dense, Error, Predictor, Verdict, limits};
 
 const INFO: Tag = *b"INFO";
@@ -31,6 +32,13 @@ struct Info {
     evidence_weight: f32,
     /// Zero if it is not known.
     frame_seconds: f32,
+    /// Zero if the input is not windowed.
+    window: u32,
+}
+
+pub(crate) fn read_window(length: u32) -> Result<Option<Window>, Error> {
+    let window = Window::new(length as usize);
+    ensure(window.is_some() || length == 0, Error::Malformed).map(|()| window)
 }
 
 impl<'a> Model<'a> {
@@ -50,6 +58,7 @@ impl<'a> Model<'a> {
                 3 => Input::Frames { scales, scaling: Scaling::Running },
                 _ => return Err(Error::Malformed),
             },
+            window: read_window(info.window)?,
             predictor: Predictor {
                 layer: Dense { weights: reader.section(WEIGHTS)?, bias: reader.section(BIAS)? },
                 sharpness: info.sharpness,
@@ -95,6 +104,7 @@ impl<'a> Model<'a> {
             sharpness: self.predictor.sharpness,
             evidence_weight: self.evidence_weight,
             frame_seconds: self.frame_seconds.unwrap_or(0.0),
+            window: self.window.map_or(0, Window::length) as u32,
         };
         then(&[
             (INFO, bytes_of(&info)),
@@ -113,7 +123,7 @@ impl<'a> Model<'a> {
         let (inputs, classes, layer) =
             (self.predictor.inputs(), self.prior.classes(), self.predictor.layer);
         let input_fits = match self.input {
-            Input::Symbols => inputs <= limits::SYMBOLS,
+            Input::Symbols => inputs <= limits::SYMBOLS && self.window.is_none(),
             Input::Frames { scales, .. } => {
                 let finite = |scale: &Scale| scale.centre.is_finite() && scale.gain.is_finite();
                 scales.len() == inputs && inputs <= limits::FEATURES && scales.iter().all(finite)
@@ -121,6 +131,7 @@ impl<'a> Model<'a> {
         };
         let positive = |x: f32| x > 0.0 && x < LARGEST_WEIGHT;
         let sound = input_fits
+            && self.window.is_none_or(|window| inputs.is_multiple_of(window.features(1)))
             && (layer.weights.len(), layer.bias.len()) == (inputs * classes, classes)
             && layer.weights.iter().chain(layer.bias).all(|w| w.abs() < LARGEST_WEIGHT)
             && self.shares.len() == classes

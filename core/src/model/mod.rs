@@ -9,6 +9,7 @@ pub use names::Names;
 
 use crate::prior::Automaton;
 use crate::scaling::{Scale, Scaling};
+use crate::window::Window;
 use crate::{Predictor, Verdict, math};
 
 /// Everything needed to label a stream, borrowed from the model's bytes, which may lie in flash.
@@ -20,6 +21,8 @@ use crate::{Predictor, Verdict, math};
 pub struct Model<'a> {
     /// What it reads.
     pub input: Input<'a>,
+    /// How raw samples become its frames, if they do.
+    pub window: Option<Window>,
     /// From scaled input to the probability of each class.
     pub predictor: Predictor<'a>,
     /// The mean probability of each class on the fitted input, or zero if that never showed it.

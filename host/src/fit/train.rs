@@ -55,6 +55,7 @@ pub(super) fn model(
         |names: &[String]| names.iter().flat_map(|name| [name, "\0"]).collect::<String>();
     Model::from_view(&labelfree_core::Model {
         input: features.input(view.scaling),
+        window: None,
         predictor,
         shares: &(0..classes).map(share).collect::<Vec<_>>(),
         evidence_weight: automaton.evidence_weight(),
