@@ -1,7 +1,9 @@
 //! End-to-end tests, through the public interfaces of both crates and the command line.
 
+mod ciphers;
 mod decoders;
 mod model_format;
 mod objectives;
 mod priors;
 mod support;
+mod verify;

@@ -7,7 +7,7 @@
 //! 2. [`Predictor`] and [`Generator`], with their const-generic owners [`Softmax`] and
 //!    [`LinearGenerator`]; [`optimiser`]; [`window`]; [`scaling`]; [`prior`].
 //! 3. [`objective`], the paper's equations (1) to (4); [`decode`].
-//! 4. [`search`], which finds the labels.
+//! 4. [`search`], which finds the labels; [`cipher`], which finds a key from symbols to letters.
 //! 5. [`Model`], the stored form for host and device.
 //!
 //! A function that needs working memory takes it as `&mut [f32]`, and has a companion that gives
@@ -25,6 +25,7 @@ compile_error!("models are read in place, which needs a little-endian target");
 
 mod arena;
 mod budget;
+pub mod cipher;
 mod data;
 pub mod decode;
 mod dense;

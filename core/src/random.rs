@@ -21,6 +21,11 @@ impl Random {
         ((self.0.next_u32() >> 8) + 1) as f32 / (1 << 24) as f32
     }
 
+    /// Uniform in `0..bound`, for a bound far below 2³².
+    pub fn below(&mut self, bound: usize) -> usize {
+        ((u64::from(self.0.next_u32()) * bound as u64) >> 32) as usize
+    }
+
     /// Exponential with mean one. Normalised, a set of these is uniform on the simplex.
     pub fn exponential(&mut self) -> f32 {
         -crate::math::ln(self.unit())

@@ -4,6 +4,7 @@
 //! This crate reads files, allocates memory and runs threads. The algorithms are in
 //! [`labelfree_core`], which needs none of those.
 
+pub mod decipher;
 mod encoder;
 mod error;
 mod evaluate;
@@ -15,7 +16,9 @@ pub mod names;
 mod predict;
 mod prior;
 mod recording;
+mod reference;
 pub mod simulate;
+pub mod verify;
 
 pub use error::{Error, Result};
 pub use evaluate::{ClassScore, Evaluation};

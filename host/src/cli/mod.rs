@@ -1,11 +1,13 @@
 //! One module for each command. Results go to standard output, and all else to standard error.
 
+mod decipher;
 mod demo;
 mod eval;
 mod fit;
 mod inspect;
 mod predict;
 mod terminal;
+mod verify;
 
 use std::io;
 use std::process::ExitCode;
@@ -26,6 +28,8 @@ enum Command {
     Predict(predict::Predict),
     Eval(eval::Eval),
     Inspect(inspect::Inspect),
+    Decipher(decipher::Decipher),
+    Verify(verify::Verify),
 }
 
 /// Why a command did not succeed.
@@ -60,6 +64,8 @@ pub fn run() -> ExitCode {
         Command::Predict(command) => command.run(out),
         Command::Eval(command) => command.run(out),
         Command::Inspect(command) => command.run(out),
+        Command::Decipher(command) => command.run(out),
+        Command::Verify(command) => command.run(out),
     };
     let message = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

@@ -1,0 +1,139 @@
+"""Checks the core against JAX's automatic differentiation and hmmlearn's decoders.
+
+    labelfree verify --cases cases.json
+    python tests/reference.py cases.json
+
+The file holds each problem and the core's results on every kernel. The results of labelfree's own
+reference are in it too, and are not read here.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from hmmlearn.base import BaseHMM
+from jax.scipy.stats import norm
+from numpy.typing import ArrayLike, NDArray
+
+TOLERANCE = 1e-4
+
+Problem = dict[str, Any]
+Results = dict[str, ArrayLike]
+
+
+def objectives(problem: Problem) -> Results:
+    """Objective (4), its two terms and its gradients."""
+    task = problem["task"]
+    frames = jnp.array(task["frames"])
+    classes, order, gamma = task["classes"], task["order"], task["sharpness"]
+    prior = jnp.array(task["prior"]).reshape([classes + 1] * order + [classes])
+    ends = np.array(task["ends"])
+    times = np.arange(ends[-1])
+    age = times - np.repeat(np.append(0, ends[:-1]), np.diff(ends, prepend=0))
+
+    def total(predictor: jax.Array, generator: jax.Array) -> tuple[jax.Array, Any]:
+        layer, means = predictor.reshape(-1, classes), generator.reshape(-1, classes)
+        q = jax.nn.softmax(gamma * (frames @ layer[:-1] + layer[-1]))
+        # Sum the history out, one earlier frame at a time.
+        logs = jnp.broadcast_to(prior, (len(times), *prior.shape))
+        for back in range(1, order + 1):
+            within = (age >= back)[:, None]
+            earlier = jnp.hstack([jnp.roll(q, back, axis=0) * within, ~within])
+            logs = jnp.einsum("th,th...->t...", earlier, logs)
+        if task["are_symbols"]:
+            emitted = frames @ jax.nn.log_softmax(gamma * means, axis=0)
+        else:
+            emitted = norm.logpdf(frames[:, :, None], means, gamma**-0.5).sum(axis=1)
+        fit, regulariser = jnp.sum(q * logs), jnp.sum(q * emitted)
+        return fit + task["lambda"] * regulariser, (fit, regulariser)
+
+    differentiated = jax.jit(jax.value_and_grad(total, argnums=(0, 1), has_aux=True))
+    (value, terms), gradients = differentiated(
+        jnp.array(problem["predictor"]), jnp.array(problem["generator"])
+    )
+    return {
+        "prior fit (2)": terms[0],
+        "regulariser (3)": terms[1],
+        "objective (4)": value,
+        "gradient of (4), predictor": gradients[0],
+        "gradient of (4), generator": gradients[1],
+    }
+
+
+class GivenEvidence(BaseHMM):  # type: ignore[misc]
+    """A model whose observations are the log-likelihood of each state."""
+
+    def _compute_log_likelihood(self, logs: NDArray[np.float64]) -> NDArray[np.float64]:
+        return logs
+
+
+def decoders(problem: Problem) -> Results:
+    """Forward-backward, the filter, and the nats that the core's Viterbi labels lose."""
+    labels, evidence = np.array(problem["labels"]), np.array(problem["evidence"])
+    states = len(labels)
+    moves = np.full((states, states), problem["stray"])
+    for source, target, chance in problem["moves"]:
+        moves[source, target] += chance
+    # hmmlearn's rows sum to one, so the chance of ending leads to a state that emits nothing.
+    moves = np.pad(moves, (0, 1))
+    moves[:, -1] = np.maximum(1 - moves.sum(axis=1), 0)
+    model = GivenEvidence(n_components=states + 1)
+    model.transmat_ = moves
+    model.startprob_ = np.append(np.array(problem["starts"]) + problem["stray"], 0)
+
+    evidence = np.maximum(evidence, problem["floor"] * evidence.max(axis=1, keepdims=True))
+    never = -1e4
+    logs = np.pad(np.log(evidence[:, labels]), ((0, 0), (0, 1)), constant_values=never)
+    ending = logs.copy()
+    ending[-1, :-1] += np.log(problem["ends"])
+    to_classes = np.append(labels, -1)[:, None] == np.arange(evidence.shape[1])
+    log_likelihood, posteriors = model.score_samples(ending)
+    filtered = [model.predict_proba(logs[: t + 1])[-1] for t in range(len(logs))]
+    on_path = np.where(to_classes[:, problem["viterbi"]].T, ending, never)
+    return {
+        "log-likelihood": log_likelihood,
+        "smooth": posteriors @ to_classes,
+        "filter": np.array(filtered) @ to_classes,
+        "viterbi": model.decode(ending)[0] - model.decode(on_path)[0],
+    }
+
+
+PEERS: dict[str, tuple[str, Callable[[Problem], Results]]] = {
+    "objectives": ("JAX", objectives),
+    "decoders": ("hmmlearn", decoders),
+}
+
+
+def main(path: Path) -> bool:
+    """Prints the largest error of each quantity, and says whether all pass."""
+    jax.config.update("jax_enable_x64", True)  # type: ignore[no-untyped-call]
+    errors: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for case in json.loads(path.read_text(encoding="utf-8")):
+        if case["kind"] not in PEERS:
+            continue
+        peer, solve = PEERS[case["kind"]]
+        for quantity, result in solve(case["problem"]).items():
+            expected = np.ravel(result)
+            found = [c["found"] for c in case["comparisons"] if c["quantity"] == quantity]
+            largest = np.abs(np.array(found, dtype=float) - expected).max()
+            errors[peer, quantity].append(largest / max(1, np.abs(expected).max()))
+    for (peer, quantity), each in errors.items():
+        print(f"{peer:9} {quantity:27} {np.max(each):.1e} in {len(each)} problems")
+    is_complete = len({peer for peer, _ in errors}) == len(PEERS)
+    return is_complete and all(np.max(each) <= TOLERANCE for each in errors.values())
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    sys.exit(
+        0 if main(Path(sys.argv[1])) else f"an error is over {TOLERANCE}, or a peer had no case"
+    )
