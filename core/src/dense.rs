@@ -3,6 +3,7 @@
 use crate::error::ensure;
 use crate::kernel::Lanes;
 use crate::kernel::block::{self, BLOCK, Matrix, Row};
+use crate::kernel::tile::{self, Code};
 use crate::{Error, Inputs, Token};
 
 /// A borrowed affine map, `z[j] = bias[j] + Σᵢ x[i] · weights[i][j]`.
@@ -57,11 +58,8 @@ impl<'a> Dense<'a> {
 
     /// Maps one frame.
     #[inline(always)]
-    pub(crate) fn apply(self, frame: &[f32], output: &mut [f32]) {
-        output.iter_mut().zip(self.bias).for_each(|(z, bias)| *z = *bias);
-        for (x, row) in frame.iter().zip(self.rows()) {
-            output.iter_mut().zip(row).for_each(|(z, weight)| *z += x * weight);
-        }
+    pub(crate) fn apply(self, code: Code, frame: &[f32], output: &mut [f32]) {
+        tile::affine(code, (self.weights, self.bias), frame, output);
     }
 
     /// Maps one symbol.
@@ -90,6 +88,19 @@ impl<'a> Dense<'a> {
             }
         }
     }
+}
+
+/// `weights[i][j] += frame[i] · steps[j]`, and `bias[j] += steps[j]`.
+#[inline(always)]
+pub(crate) fn add_outer_product<const M: usize, const N: usize>(
+    (weights, bias): (&mut [[f32; N]; M], &mut [f32; N]),
+    frame: &[f32; M],
+    steps: [f32; N],
+) {
+    for (row, x) in weights.iter_mut().zip(frame) {
+        row.iter_mut().zip(&steps).for_each(|(weight, step)| *weight += x * step);
+    }
+    bias.iter_mut().zip(&steps).for_each(|(bias, step)| *bias += step);
 }
 
 /// At most [`BLOCK`] frames, as a layer reads them.

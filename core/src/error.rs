@@ -34,6 +34,8 @@ pub enum Error {
     Alignment,
     /// The model's checksum holds, but a section is missing or breaks the format's rules.
     Malformed,
+    /// The bytes hold another of the three stored kinds: a model, its integer form, or a prior.
+    Kind,
 }
 
 impl fmt::Display for Error {
@@ -54,6 +56,7 @@ impl fmt::Display for Error {
             Self::Checksum => "the model is damaged: its checksum does not match",
             Self::Alignment => "the model is not aligned to four bytes",
             Self::Malformed => "a section of the model is missing or malformed",
+            Self::Kind => "a model, its integer form and a prior are not interchangeable",
         })
     }
 }

@@ -8,7 +8,8 @@
 //!    [`LinearGenerator`]; [`optimiser`]; [`window`]; [`scaling`]; [`prior`].
 //! 3. [`objective`], the paper's equations (1) to (4); [`decode`].
 //! 4. [`search`], which finds the labels; [`cipher`], which finds a key from symbols to letters.
-//! 5. [`Model`], the stored form for host and device.
+//! 5. [`Model`], the stored form for host and device; [`Classifier`] and [`Stream`], which run it
+//!    row by row; and the same in [`integer`] arithmetic.
 //!
 //! A function that needs working memory takes it as `&mut [f32]`, and has a companion that gives
 //! the length. Long work is a cursor whose `step` takes a [`Budget`].
@@ -31,18 +32,21 @@ pub mod decode;
 mod dense;
 mod error;
 mod generator;
+pub mod integer;
 mod kernel;
 pub mod limits;
 mod math;
 pub mod model;
 pub mod objective;
 pub mod optimiser;
+mod perceptron;
 mod predictor;
 pub mod prior;
 mod random;
 mod sample;
 pub mod scaling;
 pub mod search;
+mod stream;
 pub mod window;
 
 pub use budget::Budget;
@@ -52,6 +56,8 @@ pub use error::Error;
 pub use generator::{Emission, Generator, LinearGenerator};
 pub use kernel::Kernel;
 pub use model::Model;
+pub use perceptron::Perceptron;
 pub use predictor::{Predictor, Softmax};
 pub use sample::Sample;
 pub use search::Verdict;
+pub use stream::{Classifier, Decision, Stream};

@@ -14,6 +14,12 @@ pub(crate) fn min(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
 }
 
+/// `max(0, x)` by the sign bit, which saves a microcontroller a floating-point comparison.
+#[inline(always)]
+pub(crate) fn rectify(x: f32) -> f32 {
+    f32::from_bits((x.to_bits() as i32).max(0) as u32)
+}
+
 /// `eˣ` with a relative error under 4e-6, for `x` held to ±60.
 ///
 /// The bound keeps products of probabilities away from denormals, which are slow on many hosts.
@@ -27,6 +33,25 @@ pub(crate) fn exp(x: f32) -> f32 {
     let tail = 1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0));
     let series = 1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * tail)));
     f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+}
+
+/// `e^(−rate · x)` with a relative error under 4e-6, held between 2⁻⁶⁴ and one.
+///
+/// It builds the result's bits in integer arithmetic. For one number on a microcontroller that
+/// takes half the instructions of [`exp`], and far fewer where there is no FPU.
+#[inline(always)]
+pub(crate) fn decay(x: f32, rate: f32) -> f32 {
+    const ONE: i32 = 1 << 23;
+    /// `ONE · 2^(½ + t)` for |t| ≤ ½, interpolated at the Chebyshev points, highest power first.
+    const SERIES: [i32; 6] = [15_886, 114_790, 658_455, 2_849_811, 8_223_001, 11_863_284];
+    let halvings = ((x * (rate * (LOG2_E * ONE as f32))) as i32).clamp(0, 64 * ONE - 1);
+    // With `halvings = n + ½ − t`, the bits are `126 − n` in the exponent and `2^(½ + t) − 1` in the
+    // mantissa. Adding `½ − t` to the series lets the whole of `halvings` be taken off at once.
+    let t = i64::from((halvings << 9) ^ i32::MAX);
+    let [series @ .., linear, constant] = SERIES;
+    let series = series.into_iter().chain([linear - ONE, constant + 125 * ONE + ONE / 2]);
+    let bits = series.fold(0, |sum, term| ((i64::from(sum) * t) >> 32) as i32 + term);
+    f32::from_bits((bits - halvings) as u32)
 }
 
 /// `ln x` with an error under 1e-6 × max(1, |ln x|). Zero gives about −88, not −∞.
@@ -81,6 +106,16 @@ mod tests {
             assert!((f64::from(exp(x)) / exact - 1.0).abs() < 4e-6, "exp({x})");
             assert!((ln(exact as f32) - x).abs() < 1e-6 * x.abs().max(1.0), "ln at {x}");
         }
+    }
+
+    #[test]
+    fn decay_keeps_its_stated_bound() {
+        for step in 0..=44_000 {
+            let x = step as f32 / 2000.0;
+            let ratio = f64::from(decay(x, 2.0)) / libm::exp(-2.0 * f64::from(x));
+            assert!((ratio - 1.0).abs() < 4e-6, "decay({x})");
+        }
+        assert!([f32::NAN, f32::INFINITY, -5.0].iter().all(|&x| decay(x, 1.0).is_normal()));
     }
 
     #[test]

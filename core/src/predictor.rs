@@ -1,9 +1,10 @@
 //! The softmax predictor, `q(y | x) = softmax(γ (Wᵀx + b))`: the paper's equation (5) with a bias.
 
 use crate::arena::Arena;
-use crate::dense::Block;
+use crate::dense::{Block, add_outer_product};
 use crate::error::ensure;
 use crate::kernel::block::{self, BLOCK, Row};
+use crate::kernel::tile::Code;
 use crate::kernel::{Lanes, dispatch};
 use crate::{Dense, Error, Inputs, Kernel, Token, math};
 
@@ -31,9 +32,20 @@ impl Predictor<'_> {
     /// Writes the probability of each class, given one frame.
     #[inline]
     pub fn predict(self, frame: &[f32], probabilities: &mut [f32]) -> Result<(), Error> {
-        let fits = frame.len() == self.inputs() && probabilities.len() == self.classes();
+        self.predict_as(Code::Compact, frame, probabilities)
+    }
+
+    #[inline(always)]
+    pub(crate) fn predict_as(
+        self,
+        code: Code,
+        frame: &[f32],
+        probabilities: &mut [f32],
+    ) -> Result<(), Error> {
+        let fits = probabilities.len() == self.classes()
+            && frame.len() * probabilities.len() == self.layer.weights.len();
         ensure(fits, Error::Shape)?;
-        self.layer.apply(frame, probabilities);
+        self.layer.apply(code, frame, probabilities);
         softmax(probabilities, self.sharpness);
         Ok(())
     }
@@ -84,9 +96,14 @@ impl Predictor<'_> {
 /// Replaces one frame's scores `z` by `softmax(sharpness · z)`.
 #[inline(always)]
 fn softmax(scores: &mut [f32], sharpness: f32) {
-    let highest = scores.iter().fold(f32::MIN, |highest, &z| math::max(z, highest));
-    scores.iter_mut().for_each(|z| *z = math::exp(sharpness * (*z - highest)));
-    math::normalise(scores);
+    let highest = scores.iter().copied().reduce(|highest, z| math::max(z, highest)).unwrap_or(0.0);
+    let mut total = -0.0;
+    for z in scores.iter_mut() {
+        *z = math::decay(highest - *z, sharpness);
+        total += *z;
+    }
+    let scale = 1.0 / total;
+    scores.iter_mut().for_each(|q| *q *= scale);
 }
 
 /// A softmax predictor from `M` features to `C` classes that owns its weights.
@@ -127,8 +144,38 @@ impl<const M: usize, const C: usize> Softmax<M, C> {
     #[inline]
     pub fn predict(&self, frame: &[f32; M]) -> [f32; C] {
         let mut scores = [0.0; C];
-        self.view().layer.apply(frame, &mut scores);
+        self.view().layer.apply(Code::Fitted, frame, &mut scores);
         softmax(&mut scores, self.sharpness);
         scores
+    }
+
+    /// One step of stochastic gradient ascent on `ln q(label | frame)`:
+    /// `W += rate · γ · x (onehot(label) − q)ᵀ`. Returns `q` as it was before the step.
+    ///
+    /// A missing frame, or a label that is not a class, changes nothing and gives `None`.
+    #[inline]
+    pub fn learn(&mut self, frame: &[f32; M], label: usize, rate: f32) -> Option<[f32; C]> {
+        let (probabilities, steps) = self.steps(frame, label, rate)?;
+        add_outer_product((&mut self.weights, &mut self.bias), frame, steps);
+        Some(probabilities)
+    }
+
+    /// `q`, and the step of each score.
+    #[inline(always)]
+    pub(crate) fn steps(
+        &self,
+        frame: &[f32; M],
+        label: usize,
+        rate: f32,
+    ) -> Option<([f32; C], [f32; C])> {
+        let mut q = [0.0; C];
+        self.view().layer.apply(Code::Fitted, frame, &mut q);
+        // A value that is not finite reaches every score, so one of them tells.
+        q.first().filter(|score| score.is_finite())?;
+        softmax(&mut q, self.sharpness);
+        let (mut steps, size) = (q, rate * self.sharpness);
+        steps.iter_mut().for_each(|step| *step *= -size);
+        *steps.get_mut(label)? += size;
+        Some((q, steps))
     }
 }

@@ -94,6 +94,11 @@ impl FixedLag {
         lag.saturating_add(1).saturating_mul(prior.classes()).saturating_add(fixed)
     }
 
+    /// The frames that were pushed and are not yet answered.
+    pub const fn waiting(&self) -> usize {
+        self.waiting
+    }
+
     /// Takes one frame's evidence, and returns the probabilities of the frame `lag` before it.
     pub fn push<'m>(
         &mut self,

@@ -6,6 +6,8 @@
 
 pub(crate) mod block;
 mod lanes;
+mod soft;
+pub(crate) mod tile;
 #[cfg(feature = "simd")]
 mod wide;
 

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
 
+use super::Names;
 use crate::Error;
 use crate::error::ensure;
 
@@ -35,15 +36,16 @@ struct Header {
     length: u32,
 }
 
-pub(super) type Tag = [u8; 4];
+pub(crate) type Tag = [u8; 4];
 
 /// The sections of a model whose checksum holds. They are read in the order that they were written.
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     rest: &'a [u8],
 }
 
 impl<'a> Reader<'a> {
-    pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
+    /// The tag of the `first` section tells the kind: a model, its integer form, or a prior.
+    pub fn open(bytes: &'a [u8], first: Tag) -> Result<Self, Error> {
         ensure(bytes.starts_with(&MAGIC), Error::NotAModel)?;
         let header = bytes.get(..size_of::<Header>()).ok_or(Error::Truncated)?;
         let header: &Header = bytemuck::try_from_bytes(header).map_err(|_| Error::Alignment)?;
@@ -51,7 +53,8 @@ impl<'a> Reader<'a> {
         let whole = bytes.get(..header.length as usize).ok_or(Error::Truncated)?;
         let (covered, checksum) = whole.split_last_chunk().ok_or(Error::Checksum)?;
         ensure(CHECKSUM.checksum(covered) == u32::from_le_bytes(*checksum), Error::Checksum)?;
-        Ok(Self { rest: covered.get(size_of::<Header>()..).ok_or(Error::Malformed)? })
+        let rest = covered.get(size_of::<Header>()..).ok_or(Error::Malformed)?;
+        ensure(rest.starts_with(&first), Error::Kind).map(|()| Self { rest })
     }
 
     /// The next section, which must have this tag.
@@ -64,6 +67,11 @@ impl<'a> Reader<'a> {
         bytemuck::try_cast_slice(payload).map_err(|_| Error::Malformed)
     }
 
+    /// The next section, which must be text.
+    pub fn names(&mut self, tag: Tag) -> Result<Names<'a>, Error> {
+        str::from_utf8(self.section(tag)?).map(Names).map_err(|_| Error::Malformed)
+    }
+
     /// Refuses sections that nothing has read.
     pub fn close(self) -> Result<(), Error> {
         ensure(self.rest.is_empty(), Error::Malformed)
@@ -71,14 +79,14 @@ impl<'a> Reader<'a> {
 }
 
 /// The bytes that these sections take, envelope included.
-pub(super) fn length(sections: &[(Tag, &[u8])]) -> usize {
+pub(crate) fn length(sections: &[(Tag, &[u8])]) -> usize {
     let body: usize =
         sections.iter().map(|(_, payload)| 8 + payload.len().next_multiple_of(4)).sum();
     size_of::<Header>() + body + size_of::<u32>()
 }
 
 /// Writes a whole model, and returns its length.
-pub(super) fn write(sections: &[(Tag, &[u8])], buffer: &mut [u8]) -> Result<usize, Error> {
+pub(crate) fn write(sections: &[(Tag, &[u8])], buffer: &mut [u8]) -> Result<usize, Error> {
     let needed = length(sections);
     let header = Header {
         magic: MAGIC,

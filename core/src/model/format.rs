@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
 use super::container::{self, Reader, Tag};
-use super::{Input, Model, Names};
+use super::{Input, Model};
 use crate::error::ensure;
 use crate::prior::Automaton;
 use crate::scaling::{Scale, Scaling};
@@ -15,9 +15,9 @@ const SCALES: Tag = *b"SCAL";
 const WEIGHTS: Tag = *b"WGHT";
 const BIAS: Tag = *b"BIAS";
 const SHARES: Tag = *b"SHAR";
-const NODES: Tag = *b"NODE";
-const LINKS: Tag = *b"LINK";
-const LABELS: Tag = *b"LABL";
+pub(crate) const NODES: Tag = *b"NODE";
+pub(crate) const LINKS: Tag = *b"LINK";
+pub(crate) const LABELS: Tag = *b"LABL";
 const FEATURES: Tag = *b"FEAT";
 
 /// No sum of saturated features times weights below this can overflow.
@@ -36,6 +36,11 @@ struct Info {
     window: u32,
 }
 
+pub(crate) fn read_verdict(code: u16) -> Result<Verdict, Error> {
+    let verdicts = [Verdict::NoFit, Verdict::Ambiguous, Verdict::Trusted];
+    verdicts.into_iter().find(|&verdict| verdict as u16 == code).ok_or(Error::Malformed)
+}
+
 pub(crate) fn read_window(length: u32) -> Result<Option<Window>, Error> {
     let window = Window::new(length as usize);
     ensure(window.is_some() || length == 0, Error::Malformed).map(|()| window)
@@ -46,10 +51,9 @@ impl<'a> Model<'a> {
     ///
     /// `bytes` must start on a multiple of four: see [`Aligned`](super::Aligned).
     pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
-        let mut reader = Reader::open(bytes)?;
+        let mut reader = Reader::open(bytes, INFO)?;
         let &[info]: &[Info] = reader.section(INFO)? else { return Err(Error::Malformed) };
         let scales: &[Scale] = reader.section(SCALES)?;
-        let names = |bytes| str::from_utf8(bytes).map(Names).map_err(|_| Error::Malformed);
         let model = Self {
             input: match info.input {
                 0 if scales.is_empty() => Input::Symbols,
@@ -67,14 +71,9 @@ impl<'a> Model<'a> {
             evidence_weight: info.evidence_weight,
             prior: Automaton::new(reader.section(NODES)?, reader.section(LINKS)?)?,
             frame_seconds: (info.frame_seconds != 0.0).then_some(info.frame_seconds),
-            verdict: match info.verdict {
-                0 => Verdict::NoFit,
-                1 => Verdict::Ambiguous,
-                2 => Verdict::Trusted,
-                _ => return Err(Error::Malformed),
-            },
-            labels: names(reader.section(LABELS)?)?,
-            features: names(reader.section(FEATURES)?)?,
+            verdict: read_verdict(info.verdict)?,
+            labels: reader.names(LABELS)?,
+            features: reader.names(FEATURES)?,
         };
         reader.close()?;
         model.check().map(|()| model)

@@ -1,11 +1,13 @@
 //! A fitted model, and the one format that holds it on host and device.
 
-mod container;
-mod format;
+pub(crate) mod container;
+pub(crate) mod format;
 mod names;
+mod prior;
 
 pub use container::{Aligned, VERSION};
 pub use names::Names;
+pub use prior::StoredPrior;
 
 use crate::prior::Automaton;
 use crate::scaling::{Scale, Scaling};

@@ -19,7 +19,7 @@ impl<'a> Names<'a> {
         self.0.bytes().filter(|&byte| byte == 0).count()
     }
 
-    pub(super) fn is_list_of(self, count: usize) -> bool {
+    pub(crate) fn is_list_of(self, count: usize) -> bool {
         self.0.ends_with('\0') && self.count() == count
     }
 }
