@@ -202,7 +202,7 @@ fn annealing_maximises_objective_four_however_it_is_sliced() {
     (0..SIZE).for_each(|symbol| weights[symbol * SIZE + usize::from(key[symbol])] = 1.0);
     let (mut table, generator) = ([0.0; (SIZE + 1) * SIZE], &weights[..SIZE * SIZE]);
     let objective = Unsupervised {
-        prior: Chain::first_order(prior.automaton(), &mut table).unwrap(),
+        prior: Chain::of(prior.automaton(), 1, &mut table, &mut [0.0; 64]).unwrap(),
         predictor: Predictor { layer: Dense::new(&weights, SIZE).unwrap(), sharpness: 30.0 },
         generator: Generator { emission: Emission::Symbol, weights: generator, sharpness: 30.0 },
         lambda: 1.0,

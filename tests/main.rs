@@ -4,6 +4,7 @@ mod ciphers;
 mod decoders;
 mod model_format;
 mod objectives;
+mod paper;
 mod priors;
 mod support;
 mod verify;

@@ -1,5 +1,7 @@
 //! Objectives against brute force, and gradients against finite differences, on every kernel.
 
+use std::ops::Range;
+
 use labelfree::Prior;
 use labelfree_core::objective::{Chain, Gradients, Supervised, Unsupervised, Value};
 use labelfree_core::{
@@ -75,6 +77,15 @@ impl Case {
     }
 
     fn unsupervised(&self, kernel: Kernel, lambda: f32) -> (Value, Vec<f32>, Vec<f32>) {
+        self.terms(kernel, lambda, 0..self.tokens.len())
+    }
+
+    fn terms(
+        &self,
+        kernel: Kernel,
+        lambda: f32,
+        terms: Range<usize>,
+    ) -> (Value, Vec<f32>, Vec<f32>) {
         let objective = Unsupervised {
             prior: Chain::new(self.classes, self.order, &self.table).unwrap(),
             predictor: self.predictor(),
@@ -89,7 +100,13 @@ impl Case {
         let gradients = Gradients { predictor: &mut predictor, generator: &mut generator };
         let mut scratch = vec![f32::NAN; objective.scratch(self.inputs())];
         let sequences = Sequences::new(&self.ends).unwrap();
-        let value = objective.evaluate(kernel, self.inputs(), sequences, gradients, &mut scratch);
+        let value = objective.evaluate_terms(
+            kernel,
+            (self.inputs(), sequences),
+            terms,
+            gradients,
+            &mut scratch,
+        );
         (value.unwrap(), predictor, generator)
     }
 
@@ -148,6 +165,18 @@ fn unsupervised_gradients_match_finite_differences() {
             let total = |case: &Case| case.unsupervised(kernel, lambda).0.total;
             case.check_slopes(&predictor, |case| &mut case.predictor, total);
             case.check_slopes(&generator, |case| &mut case.generator, total);
+        }
+    }
+}
+
+#[test]
+fn the_terms_of_parts_add_up_to_the_whole() {
+    for (case, kernel) in cases() {
+        let whole = case.unsupervised(kernel, 0.8);
+        let parts = [0..2, 2..70, 70..140].map(|terms| case.terms(kernel, 0.8, terms));
+        assert_close(parts.iter().map(|part| part.0.total).sum::<f64>(), whole.0.total, 1e-5);
+        for (index, &slope) in whole.1.iter().enumerate() {
+            assert_close(parts.iter().map(|part| part.1[index]).sum::<f32>(), slope, 1e-4);
         }
     }
 }
@@ -253,6 +282,6 @@ fn the_owned_predictor_computes_equation_five() {
 fn a_matrix_prior_gives_its_matrix_back_as_a_chain() {
     let matrix = [0.5, 0.3, 0.2, 0.1, 0.05, 0.85, 0.6, 0.1, 0.3];
     let (prior, mut table) = (Prior::from_matrix(names(3), &matrix).unwrap(), [0.0; 12]);
-    let chain = Chain::first_order(prior.automaton(), &mut table).unwrap();
+    let chain = Chain::of(prior.automaton(), 1, &mut table, &mut [0.0; 64]).unwrap();
     chain.table().iter().zip(matrix).for_each(|(log, p)| assert_close(log.exp(), p, 1e-5));
 }

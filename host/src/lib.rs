@@ -13,6 +13,7 @@ mod fit;
 mod memory;
 mod model;
 pub mod names;
+pub mod paper;
 mod predict;
 mod prior;
 mod recording;

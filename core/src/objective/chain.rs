@@ -3,10 +3,11 @@
 use core::ops::Range;
 
 use crate::arena::Arena;
+use crate::decode::recursion::{self, Observation, SUM};
 use crate::error::ensure;
-use crate::kernel::Lanes;
 use crate::kernel::block::{self, BLOCK, Matrix, Row};
-use crate::prior::Automaton;
+use crate::kernel::{Lanes, Single};
+use crate::prior::{Automaton, Node};
 use crate::{Error, Sequences, math};
 
 /// The prior as objective (2) reads it: a table of `ln p(yₜ | yₜ₋₁, …, yₜ₋ₙ)`.
@@ -25,7 +26,7 @@ pub struct Chain<'a> {
 impl<'a> Chain<'a> {
     /// The highest order.
     pub const MAX_ORDER: usize = 8;
-    /// The least probability that [`Self::first_order`] gives, so that the objective stays finite.
+    /// The least probability that [`Self::of`] gives, so that the objective stays finite.
     const FLOOR: f32 = 1e-6;
 
     /// The length of the table, if it can be counted.
@@ -42,25 +43,49 @@ impl<'a> Chain<'a> {
         Ok(Self { classes, order, table })
     }
 
-    /// The first-order chain with the same label pairs as `prior`, written into `table`.
+    /// The words of scratch that [`Self::of`] needs.
+    pub fn scratch(prior: Automaton<'_>) -> usize {
+        2 * recursion::row_len(prior) + prior.classes()
+    }
+
+    /// The chain that predicts a label as `prior` does from `order` earlier ones, written into
+    /// `table`. A prior built from a transition matrix gives that matrix back.
     ///
-    /// A prior built from a transition matrix gives that matrix back.
-    pub fn first_order(prior: Automaton<'_>, table: &'a mut [f32]) -> Result<Self, Error> {
-        let classes = prior.classes();
-        let needed = (classes + 1) * classes;
+    /// Each row is the causal filter's forecast after it has seen that history for certain.
+    pub fn of(
+        prior: Automaton<'_>,
+        order: usize,
+        table: &'a mut [f32],
+        scratch: &mut [f32],
+    ) -> Result<Self, Error> {
+        let (classes, base) = (prior.classes(), prior.classes() + 1);
+        ensure((1..=Self::MAX_ORDER).contains(&order), Error::Limit)?;
+        let needed = Self::table_len(classes, order).ok_or(Error::Limit)?;
         let table = table.get_mut(..needed).ok_or(Error::Buffer { needed })?;
-        let (pairs, first) = table.split_at_mut(classes * classes);
-        prior.run_rates(pairs);
-        first.fill(0.0);
-        for node in prior.nodes() {
-            pairs[node.label() * (classes + 1)] += node.share() * (1.0 - 1.0 / node.dwell().mean());
-            first[node.label()] += node.start();
+        let (mut arena, states) =
+            (Arena::new(scratch, Self::scratch(prior))?, recursion::row_len(prior));
+        let (mut row, mut next) = (arena.take(states), arena.take(states));
+        let seen: &mut [f32] = arena.take(classes);
+        for (history, forecast) in table.chunks_exact_mut(classes).enumerate() {
+            let oldest_first = (0..order as u32).map(|digit| history / base.pow(digit) % base);
+            let opening = if history % base == classes { Node::start } else { Node::share };
+            let labels = oldest_first.filter(|&label| label < classes).map(Some).chain([None]);
+            for (frame, label) in labels.enumerate() {
+                for (class, seen) in seen.iter_mut().enumerate() {
+                    *seen = f32::from(label.is_none_or(|label| label == class));
+                }
+                if frame == 0 {
+                    recursion::begin::<_, SUM>(Single, prior, opening, seen, next);
+                } else {
+                    let seen = Observation { classes: seen, change: 1.0 };
+                    recursion::forward::<_, SUM>(Single, prior, seen, row, next);
+                }
+                core::mem::swap(&mut row, &mut next);
+            }
+            recursion::occupancy(prior, row, forecast);
+            forecast.iter_mut().for_each(|p| *p = math::ln(p.max(Self::FLOOR)));
         }
-        for row in table.chunks_exact_mut(classes) {
-            math::normalise(row);
-            row.iter_mut().for_each(|p| *p = math::ln(p.max(Self::FLOOR)));
-        }
-        Self::new(classes, 1, table)
+        Self::new(classes, order, table)
     }
 
     /// The number of classes.

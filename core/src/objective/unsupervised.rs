@@ -1,3 +1,5 @@
+use core::ops::Range;
+
 use super::chain::{Chain, ChainScratch, mask};
 use crate::arena::Arena;
 use crate::dense::Block;
@@ -47,8 +49,12 @@ pub struct Gradients<'a> {
 impl<'a> Unsupervised<'a> {
     /// The words of scratch that [`Self::evaluate`] needs.
     pub fn scratch(self, inputs: Inputs<'_>) -> usize {
-        let classes = self.prior.classes();
-        (Block::rows(inputs) + 3 * classes + self.prior.rows()) * BLOCK
+        Self::words(self.prior, inputs)
+    }
+
+    pub(super) fn words(prior: Chain<'_>, inputs: Inputs<'_>) -> usize {
+        let classes = prior.classes();
+        (Block::rows(inputs) + 3 * classes + prior.rows()) * BLOCK
             + classes
             + Dense::parameters(inputs.width(), classes)
     }
@@ -62,7 +68,22 @@ impl<'a> Unsupervised<'a> {
         gradients: Gradients<'_>,
         scratch: &'a mut [f32],
     ) -> Result<Value, Error> {
+        self.evaluate_terms(kernel, (inputs, sequences), 0..inputs.count(), gradients, scratch)
+    }
+
+    /// The same for the terms of some frames only. Their histories reach back before those frames,
+    /// so the parts of a sequence add up to the whole.
+    pub fn evaluate_terms(
+        self,
+        kernel: Kernel,
+        (inputs, sequences): (Inputs<'a>, Sequences<'_>),
+        terms: Range<usize>,
+        gradients: Gradients<'_>,
+        scratch: &'a mut [f32],
+    ) -> Result<Value, Error> {
         self.check(inputs, sequences, &gradients)?;
+        ensure(terms.end <= inputs.count(), Error::Shape)?;
+        let inputs = inputs.slice(0..terms.end);
         let classes = self.prior.classes();
         let mut arena = Arena::new(scratch, self.scratch(inputs))?;
         let mut work = Work {
@@ -78,7 +99,7 @@ impl<'a> Unsupervised<'a> {
         work.moments.fill(0.0);
         gradients.predictor.fill(0.0);
         let value = dispatch!(kernel, lanes => {
-            self.sweep(lanes, inputs, sequences, gradients.predictor, &mut work)
+            self.sweep(lanes, (inputs, sequences), terms.start, gradients.predictor, &mut work)
         });
 
         // ∂(3)/∂w_y = γ Σₜ q(y | xₜ) (xₜ − E[x | y]).
@@ -116,13 +137,13 @@ impl<'a> Unsupervised<'a> {
     fn sweep<L: Lanes>(
         self,
         lanes: L,
-        inputs: Inputs<'_>,
-        sequences: Sequences<'_>,
+        (inputs, sequences): (Inputs<'_>, Sequences<'_>),
+        mut done: usize,
         gradient: &mut [f32],
         work: &mut Work<'_>,
     ) -> Value {
         let generator = Dense { weights: self.generator.weights, bias: work.bias };
-        let (mut value, mut done) = (Value::default(), 0);
+        let mut value = Value::default();
         while done < inputs.count() {
             let first = done.saturating_sub(self.prior.order());
             let (block, count) = Block::load(lanes, inputs, first, work.features);

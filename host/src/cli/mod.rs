@@ -5,6 +5,7 @@ mod demo;
 mod eval;
 mod fit;
 mod inspect;
+mod paper;
 mod predict;
 mod terminal;
 mod verify;
@@ -30,6 +31,7 @@ enum Command {
     Inspect(inspect::Inspect),
     Decipher(decipher::Decipher),
     Verify(verify::Verify),
+    Paper(paper::Paper),
 }
 
 /// Why a command did not succeed.
@@ -66,6 +68,7 @@ pub fn run() -> ExitCode {
         Command::Inspect(command) => command.run(out),
         Command::Decipher(command) => command.run(out),
         Command::Verify(command) => command.run(out),
+        Command::Paper(command) => command.run(out),
     };
     let message = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

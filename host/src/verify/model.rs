@@ -39,7 +39,7 @@ pub fn of_model(model: &Model, inputs: &Recording) -> Result<Vec<Case>> {
     }
     let (encoded, ends) = (encoded.select(&whole), [whole.len()]);
     let mut table = vec![0.0; (classes + 1) * classes];
-    let prior = Chain::first_order(model.prior, &mut table)?;
+    let prior = Chain::of(model.prior, 1, &mut table, &mut vec![0.0; Chain::scratch(model.prior)])?;
     let frames = (encoded.inputs(), Sequences::new(&ends)?);
     let problem = Problem::new(frames, prior, model.predictor, 1.0, &mut Rng::seed_from_u64(0));
     let mut case = problem.case()?;

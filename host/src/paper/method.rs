@@ -1,0 +1,162 @@
+//! The settings of the published method, and one run of it.
+
+use labelfree_core::objective::{self, Ascent, Chain, Gradients, Value};
+use labelfree_core::optimiser::{self, Adagrad, Adam, Sgd};
+use labelfree_core::{Budget, Dense, Inputs, Kernel, Predictor, Sequences};
+use serde::Serialize;
+
+use crate::memory::Memory;
+use crate::{Error, Prior, Result};
+
+/// The most entries in the table of a prior. Every frame of every step multiplies all of them.
+const LARGEST_TABLE: usize = 1 << 20;
+
+/// A rule for the steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Optimiser {
+    /// Plain stochastic gradient, as published
+    Sgd,
+    /// Steps that shrink with the sum of the squared gradients
+    Adagrad,
+    /// Steps from running means of the gradient and its square
+    Adam,
+}
+
+/// The method as published: stochastic gradient ascent on objective (4) from one random start.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Method {
+    /// The weight λ of the regulariser.
+    pub lambda: f32,
+    /// The sharpness γ of predictor and generator.
+    pub sharpness: f32,
+    /// How many earlier labels the prior's next label depends on.
+    pub order: usize,
+    /// The rule for the steps.
+    pub optimiser: Optimiser,
+    /// The step size, on the mean gradient of a frame.
+    pub rate: f32,
+    /// The consecutive frames in one step.
+    pub batch: usize,
+    /// The steps to take.
+    pub steps: u32,
+}
+
+/// The paper gives λ = 30, and none of the other numbers.
+impl Default for Method {
+    fn default() -> Self {
+        let optimiser = Optimiser::Sgd;
+        Self {
+            lambda: 30.0,
+            sharpness: 1.0,
+            order: 1,
+            optimiser,
+            rate: 0.1,
+            batch: 250,
+            steps: 1000,
+        }
+    }
+}
+
+/// Where a run of the [`Method`] ended.
+#[derive(Clone, Debug)]
+pub struct Trained {
+    /// The predictor's weights, input by input, and then its bias.
+    pub predictor: Vec<f32>,
+    /// The generator's weights, input by input.
+    pub generator: Vec<f32>,
+    /// Objective (4) and its terms there, over all frames.
+    pub value: Value,
+    classes: usize,
+    sharpness: f32,
+}
+
+impl Method {
+    /// Trains on symbols, or on finite frames that are already scaled.
+    pub fn train(
+        &self,
+        prior: &Prior,
+        (inputs, sequences): (Inputs<'_>, Sequences<'_>),
+        seed: u64,
+    ) -> Result<Trained> {
+        let (table, classes) = (self.table(prior)?, prior.labels().len());
+        let Self { lambda, sharpness, rate, batch, steps, .. } = *self;
+        let prior = Chain::new(classes, self.order, &table)?;
+        let method =
+            objective::Method { prior, inputs, sequences, lambda, sharpness, batch, steps, seed };
+        let mut parameters = match self.optimiser {
+            Optimiser::Sgd => ascend(&method, Sgd { rate }),
+            Optimiser::Adagrad => ascend(&method, Adagrad { rate }),
+            Optimiser::Adam => ascend(&method, Adam::new(rate)),
+        }?;
+        let value = value(method.objective(&parameters)?, (inputs, sequences))?;
+        if !(value.total.is_finite() && parameters.iter().all(|weight| weight.is_finite())) {
+            return Err(Error::new(
+                "the weights diverged; use a smaller rate, or another optimiser",
+            ));
+        }
+        let generator = parameters.split_off(Dense::parameters(inputs.width(), classes));
+        Ok(Trained { predictor: parameters, generator, value, classes, sharpness })
+    }
+
+    /// Checks the settings, and writes the prior out as a chain of this order.
+    pub(super) fn table(&self, prior: &Prior) -> Result<Vec<f32>> {
+        let (automaton, order) = (prior.automaton(), self.order);
+        let is_positive = |value: f32| value.is_finite() && value > 0.0;
+        if !(is_positive(self.sharpness)
+            && is_positive(self.rate)
+            && self.batch > 0
+            && self.steps > 0)
+            || !(is_positive(self.lambda) || self.lambda == 0.0)
+        {
+            return Err(Error::new(
+                "gamma, rate, batch and steps must be positive, and lambda not negative",
+            ));
+        }
+        let fitting =
+            |order| Chain::table_len(automaton.classes(), order).filter(|&n| n <= LARGEST_TABLE);
+        let highest = (1..=Chain::MAX_ORDER).take_while(|&order| fitting(order).is_some()).count();
+        let Some(entries) = fitting(order).filter(|_| (1..=highest).contains(&order)) else {
+            let classes = automaton.classes();
+            return Err(Error::new(format!(
+                "with {classes} labels the order must be 1 to {highest}"
+            )));
+        };
+        let mut table = vec![0.0; entries];
+        Chain::of(automaton, order, &mut table, &mut vec![0.0; Chain::scratch(automaton)])?;
+        Ok(table)
+    }
+}
+
+impl Trained {
+    /// The predictor, as the core runs it.
+    pub fn view(&self) -> Result<Predictor<'_>> {
+        Ok(Predictor {
+            layer: Dense::new(&self.predictor, self.classes)?,
+            sharpness: self.sharpness,
+        })
+    }
+}
+
+fn ascend<O: optimiser::Optimiser>(
+    method: &objective::Method<'_>,
+    optimiser: O,
+) -> Result<Vec<f32>> {
+    let (mut parameters, mut ascent) = (vec![0.0; method.parameters()], Ascent::default());
+    let (kernel, mut memory) = (Kernel::best(), Memory::new(Ascent::words::<O>(method)));
+    Budget::finish(|budget| {
+        ascent.step(kernel, (method, &optimiser), (&mut parameters, &mut memory), budget)
+    })?;
+    Ok(parameters)
+}
+
+pub(super) fn value(
+    objective: objective::Unsupervised<'_>,
+    (inputs, sequences): (Inputs<'_>, Sequences<'_>),
+) -> Result<Value> {
+    let mut predictor = vec![0.0; Dense::parameters(inputs.width(), objective.prior.classes())];
+    let mut generator = objective.generator.weights.to_vec();
+    let gradients = Gradients { predictor: &mut predictor, generator: &mut generator };
+    let mut scratch = Memory::new(objective.scratch(inputs));
+    Ok(objective.evaluate(Kernel::best(), inputs, sequences, gradients, &mut scratch)?)
+}
