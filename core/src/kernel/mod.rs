@@ -6,6 +6,7 @@
 
 pub(crate) mod block;
 mod lanes;
+pub(crate) mod moments;
 mod soft;
 pub(crate) mod tile;
 #[cfg(feature = "simd")]

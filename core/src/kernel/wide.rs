@@ -111,8 +111,8 @@ impl<S: Simd> Lanes for Wide<S> {
 
     #[inline(always)]
     fn transpose(self, frames: Frames<'_>, rows: &mut [Row]) {
-        for (group, rows) in rows.chunks_mut(WIDTH).enumerate() {
-            for part in 0..size_of::<Row>() / size_of::<Self::Cell>() {
+        for part in 0..size_of::<Row>() / size_of::<Self::Cell>() {
+            for (group, rows) in rows.chunks_mut(WIDTH).enumerate() {
                 // A load may run on into the next frame: those lanes land in rows that are not kept.
                 let mut tile = [self.splat(0.0); WIDTH];
                 for (i, vector) in tile.iter_mut().enumerate() {

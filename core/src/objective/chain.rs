@@ -152,26 +152,31 @@ impl<'a> ChainScratch<'a> {
     ) -> f32 {
         let age = ages(sequences, first, self.chain.order);
         self.shift(q, &age);
-        self.expand(terms);
+        let counted = mask(terms);
+        self.expand(&counted);
         let table = Matrix::new(self.chain.table, self.chain.classes);
         dq.fill([0.0; BLOCK]);
         block::multiply(lanes, table, self.history, dq);
         let value = block::total(&block::dot(q, dq));
         self.slope.fill([0.0; BLOCK]);
         block::multiply(lanes, table.transposed(), q, self.slope);
-        self.contract(&age, dq);
+        self.contract(&counted, &age, dq);
         value
     }
 
+    /// All rows are shifted as one. What a row's first frames get from the row before is harmless:
+    /// they have no term in this block, or nothing that far back in their sequence.
     #[inline(always)]
     fn shift(&mut self, q: &[Row], age: &Row) {
         for (back, past) in (1..).zip(self.past.chunks_exact_mut(q.len() + 1)) {
             let Some((before_start, labels)) = past.split_last_mut() else { return };
+            let (first, later) = labels.as_flattened_mut().split_at_mut(back);
+            first.fill(0.0);
+            later.copy_from_slice(&q.as_flattened()[..later.len()]);
             for t in 0..BLOCK {
                 before_start[t] = if age[t] < back as f32 { 1.0 } else { 0.0 };
             }
-            for (row, q) in labels.iter_mut().zip(q) {
-                *row = delayed(q, back as isize);
+            for row in labels {
                 for t in 0..BLOCK {
                     row[t] *= 1.0 - before_start[t];
                 }
@@ -181,9 +186,9 @@ impl<'a> ChainScratch<'a> {
 
     /// Multiplies the digits' distributions out, into `history`.
     #[inline(always)]
-    fn expand(&mut self, terms: Range<usize>) {
+    fn expand(&mut self, counted: &Row) {
         let base = self.chain.classes + 1;
-        self.history[0] = mask(terms);
+        self.history[0] = *counted;
         let mut filled = 1;
         for past in self.past.chunks_exact(base) {
             for prefix in (0..filled).rev() {
@@ -200,7 +205,7 @@ impl<'a> ChainScratch<'a> {
 
     /// The reverse of [`Self::expand`] and [`Self::shift`], one digit at a time, oldest first.
     #[inline(always)]
-    fn contract(&mut self, age: &Row, dq: &mut [Row]) {
+    fn contract(&mut self, counted: &Row, age: &Row, dq: &mut [Row]) {
         let base = self.chain.classes + 1;
         let mut filled = self.history.len();
         for (index, past) in self.past.chunks_exact(base).enumerate().rev() {
@@ -209,26 +214,31 @@ impl<'a> ChainScratch<'a> {
             self.digit_slope.fill([0.0; BLOCK]);
             for prefix in 0..filled {
                 let longer = prefix * base..(prefix + 1) * base;
-                // A digit's probabilities sum to one, so summing it out gives the prefix's back.
-                let mut weight = [0.0; BLOCK];
-                for row in &self.history[longer.clone()] {
-                    for t in 0..BLOCK {
-                        weight[t] += row[t];
+                let mut weight = *counted;
+                if back > 1 {
+                    // A digit's probabilities sum to one, so summing it out gives the prefix's back.
+                    weight = [0.0; BLOCK];
+                    for row in &self.history[longer.clone()] {
+                        for t in 0..BLOCK {
+                            weight[t] += row[t];
+                        }
                     }
+                    self.history[prefix] = weight;
+                }
+                for t in 0..BLOCK {
+                    weight[t] = if age[t] < back as f32 { 0.0 } else { weight[t] };
                 }
                 for (sum, slope) in self.digit_slope.iter_mut().zip(&self.slope[longer.clone()]) {
                     for t in 0..BLOCK {
                         sum[t] += weight[t] * slope[t];
                     }
                 }
-                self.history[prefix] = weight;
-                self.slope[prefix] = block::dot(&self.slope[longer], past);
-            }
-            for (dq, slope) in dq.iter_mut().zip(&mut *self.digit_slope) {
-                for t in 0..BLOCK {
-                    slope[t] *= if age[t] < back as f32 { 0.0 } else { 1.0 };
+                if back > 1 {
+                    self.slope[prefix] = block::dot(&self.slope[longer], past);
                 }
-                let slope = delayed(slope, -(back as isize));
+            }
+            let earlier = self.digit_slope.as_flattened()[back..].as_chunks::<BLOCK>().0;
+            for (dq, slope) in dq.iter_mut().zip(earlier) {
                 for t in 0..BLOCK {
                     dq[t] += slope[t];
                 }
@@ -246,16 +256,6 @@ pub(super) fn mask(range: Range<usize>) -> Row {
         *value = if start <= t && t < end { 1.0 } else { 0.0 };
     }
     mask
-}
-
-/// `row[t - by]`, with zeros shifted in.
-#[inline(always)]
-fn delayed(row: &Row, by: isize) -> Row {
-    const MARGIN: usize = Chain::MAX_ORDER;
-    let mut padded = [0.0; BLOCK + 2 * MARGIN];
-    padded[MARGIN..MARGIN + BLOCK].copy_from_slice(row);
-    let shifted = padded.get(MARGIN.wrapping_add_signed(-by)..);
-    shifted.and_then(<[f32]>::first_chunk).copied().unwrap_or([0.0; BLOCK])
 }
 
 /// How many frames of its own sequence precede each frame of the block, counted up to `order`.

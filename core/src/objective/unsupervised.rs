@@ -5,6 +5,7 @@ use crate::arena::Arena;
 use crate::dense::Block;
 use crate::error::ensure;
 use crate::kernel::block::{self, BLOCK, Row};
+use crate::kernel::moments::Moments;
 use crate::kernel::{Lanes, dispatch};
 use crate::{Dense, Emission, Error, Generator, Inputs, Kernel, Predictor, Sequences};
 
@@ -54,7 +55,8 @@ impl<'a> Unsupervised<'a> {
 
     pub(super) fn words(prior: Chain<'_>, inputs: Inputs<'_>) -> usize {
         let classes = prior.classes();
-        (Block::rows(inputs) + 3 * classes + prior.rows()) * BLOCK
+        (Block::rows(inputs) + 5 * classes + prior.rows()) * BLOCK
+            + Moments::words(Block::rows(inputs), 2 * classes)
             + classes
             + Dense::parameters(inputs.width(), classes)
     }
@@ -89,18 +91,25 @@ impl<'a> Unsupervised<'a> {
         let mut work = Work {
             features: arena.take(Block::rows(inputs)),
             q: arena.take(classes),
-            dq: arena.take(classes),
-            emitted: arena.take(classes),
+            weights: arena.take(2 * classes),
+            totals: arena.take(2 * classes),
             chain: ChainScratch::new(self.prior, &mut arena),
+            sums: Moments::new(Block::rows(inputs), 2 * classes, &mut arena),
             moments: arena.take(gradients.predictor.len()),
             bias: arena.take(classes),
         };
         self.generator.write_bias(work.bias);
         work.moments.fill(0.0);
+        work.totals.fill([0.0; BLOCK]);
         gradients.predictor.fill(0.0);
         let value = dispatch!(kernel, lanes => {
             self.sweep(lanes, (inputs, sequences), terms.start, gradients.predictor, &mut work)
         });
+        for (first, layer) in [(0, &mut *gradients.predictor), (classes, &mut *work.moments)] {
+            work.sums.add_to(first, classes, layer);
+            let bias = layer.iter_mut().skip(inputs.width() * classes);
+            bias.zip(&work.totals[first..]).for_each(|(sum, row)| *sum += block::total(row));
+        }
 
         // ∂(3)/∂w_y = γ Σₜ q(y | xₜ) (xₜ − E[x | y]).
         let (sums, mass) = work.moments.split_at(gradients.generator.len());
@@ -149,10 +158,11 @@ impl<'a> Unsupervised<'a> {
             let (block, count) = Block::load(lanes, inputs, first, work.features);
             let terms = done - first..count;
             done = first + count;
+            let (dq, emitted) = work.weights.split_at_mut(work.q.len());
             self.predictor.forward(lanes, block, work.q);
             let place = (first, terms.clone());
             value.prior_fit +=
-                f64::from(work.chain.differentiate(lanes, sequences, place, work.q, work.dq));
+                f64::from(work.chain.differentiate(lanes, sequences, place, work.q, dq));
 
             let mut counted = mask(terms);
             let base = match block {
@@ -164,9 +174,9 @@ impl<'a> Unsupervised<'a> {
                     [0.0; BLOCK]
                 }
             };
-            generator.forward(lanes, block, work.emitted);
+            generator.forward(lanes, block, emitted);
             let mut regulariser = block::dot(&[base], &[counted]);
-            for ((emitted, q), dq) in work.emitted.iter_mut().zip(&*work.q).zip(&mut *work.dq) {
+            for ((emitted, q), dq) in emitted.iter_mut().zip(&*work.q).zip(&mut *dq) {
                 for t in 0..BLOCK {
                     let log_probability = counted[t] * self.generator.sharpness * emitted[t];
                     regulariser[t] += q[t] * log_probability;
@@ -175,16 +185,25 @@ impl<'a> Unsupervised<'a> {
                 }
             }
             value.regulariser += f64::from(block::total(&regulariser));
-            block.accumulate(lanes, work.emitted, work.moments);
 
             // Back through the softmax: ∂/∂z = γ q (∂/∂q − q · ∂/∂q).
-            let mean = block::dot(work.q, work.dq);
-            for (dq, q) in work.dq.iter_mut().zip(&*work.q) {
+            let mean = block::dot(work.q, dq);
+            for (dq, q) in dq.iter_mut().zip(&*work.q) {
                 for t in 0..BLOCK {
                     dq[t] = self.predictor.sharpness * q[t] * (dq[t] - mean[t]);
                 }
             }
-            block.accumulate(lanes, work.dq, gradient);
+            if let Inputs::Frames(frames) = inputs {
+                work.sums.add(lanes, frames.slice(first..frames.count()).values(), work.weights);
+                for (total, row) in work.totals.iter_mut().zip(&*work.weights) {
+                    for t in 0..BLOCK {
+                        total[t] += row[t];
+                    }
+                }
+            } else {
+                block.accumulate(lanes, dq, gradient);
+                block.accumulate(lanes, emitted, work.moments);
+            }
         }
         value.total = value.prior_fit + f64::from(self.lambda) * value.regulariser;
         value
@@ -194,10 +213,12 @@ impl<'a> Unsupervised<'a> {
 struct Work<'a> {
     features: &'a mut [Row],
     q: &'a mut [Row],
-    /// The derivative with respect to `q`, and then with respect to the predictor's scores.
-    dq: &'a mut [Row],
-    /// The generator's scores, and then `q` of the frames that count.
-    emitted: &'a mut [Row],
+    /// A row for each class of the derivative with respect to `q`, and then to the predictor's
+    /// scores; and a row for each of the generator's scores, and then of `q` where it counts.
+    weights: &'a mut [Row],
+    /// For real-valued frames: those rows summed over the blocks, and their sums of the frames.
+    totals: &'a mut [Row],
+    sums: Moments<'a>,
     chain: ChainScratch<'a>,
     /// `Σₜ q(y | xₜ) xₜ`, then `Σₜ q(y | xₜ)`.
     moments: &'a mut [f32],
