@@ -18,12 +18,13 @@ mod predict;
 mod prior;
 mod recording;
 mod reference;
+pub mod report;
 pub mod simulate;
 pub mod verify;
 
 pub use error::{Error, Result};
 pub use evaluate::{ClassScore, Evaluation};
-pub use fit::{Fit, Fitter};
+pub use fit::{Adaptation, CandidateScore, Decision, Findings, Fit, Fitter, Question};
 pub use labelfree_core::search::Known;
 pub use labelfree_core::{self, Verdict};
 pub use model::Model;

@@ -167,6 +167,21 @@ impl Prior {
         })
     }
 
+    /// The same prior, but that `class` lasts as `dwell` says.
+    pub(crate) fn with_dwell(&self, class: usize, dwell: Dwell) -> Result<Self> {
+        Self::build(self.labels.clone(), self.nodes.len(), |nodes, links| {
+            let mut builder = Builder::new(nodes, links);
+            for node in &self.nodes {
+                builder
+                    .node(node.label(), if node.label() == class { dwell } else { node.dwell() })?;
+            }
+            self.links
+                .iter()
+                .try_for_each(|link| builder.link(link.from(), link.to(), link.chance()))?;
+            builder.finish()
+        })
+    }
+
     /// The name of each class.
     pub fn labels(&self) -> &[String] {
         &self.labels

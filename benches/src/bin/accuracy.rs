@@ -1,13 +1,11 @@
 //! Prints the accuracy table for a data folder: `accuracy FOLDER [SET…]`.
-//!
-//! Each subfolder with an `inputs.csv` is a set. It needs `labels.csv` and `test.csv`, and may have
-//! written priors (`*.toml`), `known.csv`, and `input-labels.csv` for the supervised baseline.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{env, fs};
 
-use labelfree::{Decode, Error, Fitter, Prior, Recording, Result, Verdict};
+use labelfree::{Decode, Fitter, Recording, Result, Verdict};
+use labelfree_benches::{name, priors_of, read_prior, sets};
 
 const SEEDS: u64 = 5;
 
@@ -22,18 +20,10 @@ fn print_table(folder: &Path, wanted: &[String]) -> Result<()> {
     println!("| Set | Prior | Trusted | Error | Per frame | Supervised | Slowest fit | Memory |");
     println!("|---|---|---|---|---|---|---|---|");
     let is_wanted = |set: &PathBuf| wanted.is_empty() || wanted.contains(&name(set));
-    for set in
-        entries(folder)?.into_iter().filter(|set| set.join("inputs.csv").exists()).filter(is_wanted)
-    {
-        let labels = set.join("labels.csv");
-        print_row(&set, &labels, None)?;
-        for written in
-            entries(&set)?.iter().filter(|file| file.extension().is_some_and(|kind| kind == "toml"))
-        {
-            print_row(&set, written, None)?;
-        }
+    for set in sets(folder)?.into_iter().filter(is_wanted) {
+        priors_of(&set)?.iter().try_for_each(|prior| print_row(&set, prior, None))?;
         if let Some(known) = Some(set.join("known.csv")).filter(|known| known.exists()) {
-            print_row(&set, &labels, Some(&known))?;
+            print_row(&set, &set.join("labels.csv"), Some(&known))?;
         }
     }
     Ok(())
@@ -42,9 +32,7 @@ fn print_table(folder: &Path, wanted: &[String]) -> Result<()> {
 fn print_row(set: &Path, prior_file: &Path, known_file: Option<&Path>) -> Result<()> {
     // Timed like the command: from the files to the model.
     let fit = |seed, known_file: Option<&Path>| {
-        let is_written = prior_file.extension().is_some_and(|kind| kind == "toml");
-        let prior =
-            if is_written { Prior::read(prior_file) } else { Prior::read_labels(prior_file) }?;
+        let prior = read_prior(prior_file)?;
         let inputs = Recording::read(set.join("inputs.csv"))?;
         let known = known_file.map(|file| inputs.read_known(file, prior.labels())).transpose()?;
         Fitter::new(&prior).seed(seed).known(&known.unwrap_or_default()).fit(&inputs)
@@ -80,17 +68,6 @@ fn print_row(set: &Path, prior_file: &Path, known_file: Option<&Path>) -> Result
         name(set)
     );
     Ok(())
-}
-
-fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).map_err(|error| Error::new(error).in_file(folder))?;
-    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    Ok(paths)
-}
-
-fn name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// The least and the most of some fractions, in percent.

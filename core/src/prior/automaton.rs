@@ -180,6 +180,14 @@ impl<'a> Automaton<'a> {
         (mean, self.nodes_of(class).map(spread).sum::<f32>() / runs)
     }
 
+    /// How firmly the length of this class's runs is fixed: about their number of stages, but zero
+    /// if they are open-ended, close to geometric, or a single frame.
+    pub(crate) fn tightness(self, class: usize) -> f32 {
+        let (mean, variance) = self.duration(class);
+        let stages = mean * mean / (variance + 0.25);
+        if self.is_open_ended(class) || mean < 2.0 { 0.0 } else { (stages - 1.5).max(0.0) }
+    }
+
     /// Whether this class's runs may last any time.
     pub fn is_open_ended(self, class: usize) -> bool {
         self.nodes_of(class).any(|node| node.dwell.is_open_ended())
@@ -200,7 +208,7 @@ impl<'a> Automaton<'a> {
     }
 
     /// The chance that an average frame is not the last of its sequence.
-    pub(crate) fn survival(self) -> f32 {
+    pub fn survival(self) -> f32 {
         1.0 - 1.0 / self.mean_run() + self.flows().map(|(.., flow)| flow).sum::<f32>()
     }
 

@@ -13,7 +13,7 @@ pub(super) struct Parameters<'a, T> {
     pub changes: &'a mut [T],
     /// A factor on each class's evidence. Zero rules the class out.
     pub tilt: &'a mut [T],
-    /// The fraction of the evidence weight that the first round uses.
+    /// The multiple of the evidence weight that the first round uses.
     pub warmth: &'a mut [T],
 }
 

@@ -5,10 +5,10 @@ use core::task::{Poll, ready};
 use super::candidate::{Candidate, Candidates, Parameters};
 use super::matching::Matching;
 use super::memory::{Memory, tables, workspace};
-use super::moves::{Moves, RankedMove};
+use super::moves::{Move, RankedMove};
 use super::pairs::Counting;
 use super::polish::Polishing;
-use super::{Problem, starts};
+use super::{Problem, Score, starts};
 use crate::kernel::dispatch;
 use crate::{Budget, Error, Kernel};
 
@@ -83,9 +83,9 @@ impl Search {
                     ready!(counting.step(problem, &mut memory.counts, budget));
                     Stage::Propose(0)
                 }
-                &mut Stage::Rank(number) if number < Moves::count(classes) => {
+                &mut Stage::Rank(number) if number < Move::count(classes) => {
                     ready!(budget.spend(16 * classes * classes));
-                    Moves { tally: &memory.tally }.rank(number, memory.ranked);
+                    RankedMove::offer(memory.ranked, number, &memory.tally);
                     Stage::Rank(number + 1)
                 }
                 Stage::Rank(_) => Stage::Seed(0),
@@ -128,7 +128,8 @@ impl Search {
                     memory.fetch(width, lane);
                     let (labels, gain) =
                         (&memory.labels[lane * frames..][..frames], memory.gain(width, lane));
-                    let score = memory.tally.score(problem, labels, gain);
+                    let tilt = Parameters::of(memory.one, classes).tilt;
+                    let score = Score::of(problem, labels, (gain, tilt), &mut memory.tally);
                     self.improved |= memory.pool.offer(Candidate { score, labels }, memory.one);
                     self.kept = memory.pool.count();
                     Stage::Score(lane + 1)
@@ -159,7 +160,7 @@ impl Search {
         }
         (self.generation, self.first, self.improved) = (self.generation + 1, 0, false);
         memory.base.copy_from_slice(memory.pool.best_parameters());
-        memory.tally.count_runs(problem, best.labels);
+        memory.tally.count(problem.prior, problem.stream.sequences, best.labels);
         memory.ranked.fill(RankedMove::NONE);
         Stage::Rank(0)
     }
@@ -177,7 +178,7 @@ impl Search {
         }
         memory.one.copy_from_slice(memory.base);
         if let Some(&ranked) = memory.ranked.get(number) {
-            Moves { tally: &memory.tally }.apply(ranked, Parameters::of(memory.one, classes));
+            ranked.get(classes).apply(&memory.tally, Parameters::of(memory.one, classes));
         }
     }
 }

@@ -6,7 +6,7 @@ use super::matching::Tables;
 use super::moves::RankedMove;
 use super::pairs::{Counts, lags};
 use super::polish::Workspace;
-use super::score::Tally;
+use super::tally::Tally;
 use crate::arena::{Arena, words};
 use crate::decode::recursion::{self, Backward};
 use crate::decode::sweep::Sweep;

@@ -7,11 +7,156 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::candidate::Parameters;
-use super::score::Tally;
+use super::tally::Tally;
 use crate::math;
 
-/// For each class, the class whose symbols it takes over.
-type Sources = heapless::Vec<u8, MOST_CLASSES>;
+/// Judging all moves takes time in the fourth power of the classes.
+pub(super) const MOST_CLASSES: usize = 48;
+
+/// For each class, the class whose frames it takes over.
+pub(super) type Sources = heapless::Vec<u8, MOST_CLASSES>;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Move {
+    /// Every label moves this many steps along the cycle.
+    Shift(usize),
+    Swap(usize, usize),
+    /// `length` labels from `first` on move one step. The frames of `first` fall to its neighbours,
+    /// and two classes share those at the far end.
+    Slide {
+        first: usize,
+        length: usize,
+        forward: bool,
+    },
+    /// The class is ruled out.
+    Drop(usize),
+}
+
+impl Move {
+    /// Moves are numbered below this.
+    pub fn count(classes: usize) -> usize {
+        if classes <= MOST_CLASSES { classes * (2 + 3 * classes) } else { 0 }
+    }
+
+    /// Shifts and swaps, which only rename classes, are numbered below this.
+    pub fn renamings(classes: usize) -> usize {
+        Self::count(classes).min(classes * (1 + classes))
+    }
+
+    pub fn numbered(number: usize, classes: usize) -> Self {
+        let (group, class) = (number / classes, number % classes);
+        match group.checked_sub(1).map(|group| (group / classes, group % classes)) {
+            None => Self::Shift(class),
+            Some((0, other)) => Self::Swap(other, class),
+            Some((kind @ (1 | 2), more)) => {
+                Self::Slide { first: class, length: more + 1, forward: kind == 1 }
+            }
+            Some(_) => Self::Drop(class),
+        }
+    }
+
+    /// What the move does to the labelling in `tally`, unless it changes no label's place.
+    pub fn sources(self, tally: &Tally<'_>) -> Option<Sources> {
+        let mut sources: Sources = (0..tally.classes.len().min(MOST_CLASSES) as u8).collect();
+        match self {
+            Self::Shift(steps) if steps > 0 => {
+                let next = |class, _| match tally.successors(class).any(|count| count > 0.0) {
+                    true => math::argmax(tally.successors(class)),
+                    false => class,
+                };
+                sources
+                    .iter_mut()
+                    .for_each(|source| *source = (0..steps).fold(usize::from(*source), next) as u8);
+            }
+            Self::Swap(a, b) if a < b && b < sources.len() => sources.swap(a, b),
+            Self::Slide { first, length, forward } => {
+                let mut class = first;
+                for _ in 0..length {
+                    let next = tally.classes.get(class)?.neighbours[usize::from(!forward)];
+                    if usize::from(next) == first || sources.get(usize::from(next)) != Some(&next) {
+                        return None;
+                    }
+                    (*sources.get_mut(class)?, class) = (next, usize::from(next));
+                }
+            }
+            _ => return None,
+        }
+        Some(sources)
+    }
+
+    /// How badly the runs would fit the prior afterwards, if the move is worth making at all.
+    fn misfit(self, tally: &Tally<'_>) -> Option<f32> {
+        /// A class can be done without if each predecessor has this chance of going elsewhere.
+        const OPTIONAL: f32 = 0.25;
+        if let Self::Drop(class) = self {
+            let runs = tally.classes.get(class)?;
+            let is_optional = (0..tally.classes.len())
+                .all(|from| tally.probability(from, class) <= 1.0 - OPTIONAL);
+            // Nothing in the runs tells whether a class is invented, so these moves go first.
+            return (is_optional && runs.expected >= 2.0).then_some(-1.0 / (1.0 + runs.runs));
+        }
+        let sources = self.sources(tally)?;
+        let misfits = (0..sources.len()).map(|old| misfit(tally, &sources, old));
+        Some(misfits.map(|(drift, disorder)| drift + disorder).sum())
+    }
+
+    /// Applies the move to a candidate's parameters.
+    pub fn apply(self, tally: &Tally<'_>, parameters: Parameters<'_, f32>) {
+        /// A moved candidate starts with this multiple of the evidence weight, so that a prior with
+        /// wrong durations cannot pull it straight back.
+        const WARMTH: f32 = 2.0;
+        parameters.warmth.fill(WARMTH);
+        if let Self::Drop(class) = self {
+            parameters.tilt.get_mut(class).into_iter().for_each(|tilt| *tilt = 0.0);
+        }
+        let Some(sources) = self.sources(tally) else { return };
+        parameters.tilt.fill(1.0);
+        for row in parameters.table.chunks_exact_mut(sources.len()) {
+            let moved: heapless::Vec<f32, MOST_CLASSES> = sources
+                .iter()
+                .filter_map(|&source| row.get(usize::from(source)).copied())
+                .collect();
+            row.iter_mut().zip(moved).for_each(|(entry, moved)| *entry = moved);
+        }
+    }
+}
+
+/// The classes that take over the frames of `old`.
+pub(super) fn takers(sources: &Sources, old: usize) -> impl Iterator<Item = usize> + '_ {
+    (0..)
+        .zip(sources)
+        .filter(move |(_, source)| usize::from(**source) == old)
+        .map(|(class, _)| class)
+}
+
+/// The drift of the durations, and the disorder of the successors, that the runs of `old` would
+/// have under their new name.
+pub(super) fn misfit(tally: &Tally<'_>, sources: &Sources, old: usize) -> (f32, f32) {
+    let heirs = || takers(sources, old).filter_map(|class| tally.classes.get(class));
+    let (Some(heir), Some(runs)) =
+        (heirs().next(), tally.classes.get(old).filter(|runs| runs.runs > 0.0))
+    else {
+        return (0.0, 0.0);
+    };
+    // Classes that share frames divide the runs as the prior would.
+    let part = heir.expected / heirs().map(|heir| heir.expected).sum::<f32>();
+    let orphans = runs
+        .neighbours
+        .into_iter()
+        .map(usize::from)
+        .filter(|&other| takers(sources, other).next().is_none());
+    let gained = orphans.filter_map(|other| tally.classes.get(other)).map(|other| other.mean());
+    let drift = gained
+        .chain([0.0])
+        .map(|gained| heir.drift(part * (runs.mean() + gained)))
+        .fold(f32::MAX, f32::min);
+    let likeliest = |later| {
+        let ways =
+            takers(sources, old).flat_map(|from| takers(sources, later).map(move |to| (from, to)));
+        ways.map(|(from, to)| tally.probability(from, to)).reduce(f32::max)
+    };
+    (drift, tally.disorder(old, likeliest))
+}
 
 /// A move, and how badly the runs would fit the prior after it.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -22,120 +167,21 @@ pub(super) struct RankedMove {
 }
 
 impl RankedMove {
-    /// A place that no move has taken.
+    /// A place that no move has taken: a shift by no steps.
     pub const NONE: Self = Self { misfit: f32::MAX, number: 0 };
-}
 
-/// The moves of one candidate, whose runs are in `tally`.
-pub(super) struct Moves<'a> {
-    pub tally: &'a Tally<'a>,
-}
-
-/// Judging all moves takes time in the fourth power of the classes.
-const MOST_CLASSES: usize = 40;
-
-impl Moves<'_> {
-    /// Moves are numbered below this. Not every number is a move.
-    pub fn count(classes: usize) -> usize {
-        if classes <= MOST_CLASSES { classes + 3 * classes * classes } else { 0 }
-    }
-
-    /// The class that most often follows (or precedes) this one under the prior.
-    fn neighbour(&self, class: usize, forward: bool) -> usize {
-        usize::from(self.tally.classes[class].neighbours[usize::from(!forward)])
-    }
-
-    fn sources(&self, number: usize) -> Option<Sources> {
-        let classes = self.tally.classes.len();
-        let mut sources: Sources = (0..classes as u8).collect();
-        let Some(number) = number.checked_sub(classes) else {
-            // Shift every label `number` steps along the cycle.
-            for source in &mut sources {
-                *source = (0..number)
-                    .fold(usize::from(*source), |class, _| self.neighbour(class, true))
-                    as u8;
-            }
-            return (number > 0).then_some(sources);
-        };
-        let (kind, a, b) =
-            (number / (classes * classes), number / classes % classes, number % classes);
-        if kind == 0 {
-            sources.swap(a, b);
-            return (a < b).then_some(sources);
-        }
-        // Slide the `b + 1` labels from `a` on by one step. The symbols of `a` fall to its
-        // neighbours, and two classes share those at the far end.
-        let mut class = a;
-        for _ in 0..=b {
-            let next = self.neighbour(class, kind == 1);
-            if next == a || usize::from(sources[next]) != next {
-                return None;
-            }
-            (sources[class], class) = (next as u8, next);
-        }
-        Some(sources)
-    }
-
-    /// How badly the runs would fit the prior after a move, if `number` is one.
-    fn misfit(&self, number: usize) -> Option<f32> {
-        let (sources, classes) = (self.sources(number)?, self.tally.classes.len());
-        let takers = |old: usize| {
-            sources
-                .iter()
-                .enumerate()
-                .filter(move |(_, s)| usize::from(**s) == old)
-                .map(|(class, _)| class)
-        };
-        let mean = |old: usize| self.tally.classes[old].mean();
-        let mut misfit = 0.0;
-        for old in 0..classes {
-            // Classes that share symbols divide their runs as the prior would.
-            let expected: f32 = takers(old).map(|class| self.tally.classes[class].expected).sum();
-            let Some(class) = takers(old).next() else { continue };
-            let part = self.tally.classes[class].expected / expected;
-            let orphans = [true, false].map(|forward| self.neighbour(old, forward));
-            let orphan = orphans.into_iter().find(|&other| takers(other).next().is_none());
-            let alone = self.tally.classes[class].misfit(part * mean(old));
-            misfit += orphan.map_or(alone, |other| {
-                alone.min(self.tally.classes[class].misfit(part * (mean(old) + mean(other))))
-            });
-
-            let found = &self.tally.found[old * classes..][..classes];
-            let total = found.iter().sum::<f32>().max(1.0);
-            for (later, count) in found.iter().enumerate().filter(|(_, count)| **count > 0.0) {
-                let ways =
-                    takers(old).flat_map(|from| takers(later).map(move |to| from * classes + to));
-                if let Some(best) = ways.map(|at| self.tally.expected[at]).reduce(f32::max) {
-                    misfit += count / total * math::ln(count / total / (best + 0.01)).max(0.0);
-                }
-            }
-        }
-        Some(misfit)
+    pub fn get(self, classes: usize) -> Move {
+        Move::numbered(self.number as usize, classes)
     }
 
     /// Keeps move `number` if it is among the most promising.
-    pub fn rank(&self, number: usize, ranked: &mut [RankedMove]) {
-        let Some(misfit) = self.misfit(number) else { return };
-        let place = ranked.partition_point(|kept| kept.misfit <= misfit);
-        if let Some(worse) = ranked.get_mut(place..).filter(|worse| !worse.is_empty()) {
-            worse.rotate_right(1);
-            worse[0] = RankedMove { misfit, number: number as u32 };
-        }
-    }
-
-    /// Applies a move to a candidate's parameters.
-    pub fn apply(&self, ranked: RankedMove, parameters: Parameters<'_, f32>) {
-        /// A moved candidate starts this warm, so that the prior can redraw its boundaries.
-        const WARMTH: f32 = 0.3;
-        parameters.tilt.fill(1.0);
-        parameters.warmth.fill(WARMTH);
-        let Some(sources) = self.sources(ranked.number as usize) else { return };
-        for row in parameters.table.chunks_exact_mut(sources.len()) {
-            let old: heapless::Vec<f32, MOST_CLASSES> =
-                row.iter().copied().take(MOST_CLASSES).collect();
-            row.iter_mut()
-                .zip(&sources)
-                .for_each(|(entry, &source)| *entry = old[usize::from(source)]);
+    pub fn offer(ranked: &mut [Self], number: usize, tally: &Tally<'_>) {
+        let Some(misfit) = Move::numbered(number, tally.classes.len()).misfit(tally) else {
+            return;
+        };
+        let mut carried = Self { misfit, number: number as u32 };
+        for kept in ranked.iter_mut().skip_while(|kept| kept.misfit <= misfit) {
+            core::mem::swap(kept, &mut carried);
         }
     }
 }

@@ -16,14 +16,14 @@ use crate::decode::recursion::{self, Backward, Observation, SUM};
 use crate::decode::sweep::{Action, Sweep, Table};
 use crate::kernel::Lanes;
 use crate::prior::Node;
-use crate::{Budget, Token};
+use crate::{Budget, Token, math};
 
 /// Frames of each symbol granted to each class, so that no symbol rules a class out.
 const SMOOTHING: f32 = 0.01;
 /// Changes granted to each jump level's table, spread as all jumps are.
 const JUMP_SMOOTHING: f32 = 10.0;
 /// The power that a jump's evidence is raised to. Jumps and symbols come from the same frames.
-const JUMP_WEIGHT: f32 = 0.4;
+const JUMP_WEIGHT: f32 = 0.45;
 /// The least evidence for a class, so that one frame cannot decide a run.
 const LEAST_EVIDENCE: f32 = 1e-7;
 /// A known frame counts as this many frames in its symbol's row.
@@ -104,18 +104,18 @@ impl Polishing {
         }
         normalise_columns(lanes, table, work.posterior);
         if problem.hold > 0.0 && self.round > 0 {
-            for (class, (tilt, found)) in tilt.iter_mut().zip(&*work.posterior).enumerate() {
-                let shortfall =
-                    lanes.ln(lanes.splat(frames * prior.share(class)) / lanes.load(found));
-                *tilt =
-                    (lanes.load(tilt) * lanes.exp(shortfall * lanes.splat(problem.hold))).into();
-            }
+            hold_shares(
+                problem,
+                frames,
+                bytemuck::cast_slice(work.posterior),
+                bytemuck::cast_slice_mut(tilt),
+            );
         }
 
-        // The weight rises geometrically from each lane's warmth over the first two thirds.
+        // The weight moves geometrically from each lane's warmth over the first two thirds.
         let cooling =
             (1.0 - 1.5 * (self.round + 1) as f32 / problem.effort.polishing_rounds as f32).max(0.0);
-        let weight = lanes.splat(prior.evidence_weight())
+        let weight = lanes.splat(problem.weight)
             * lanes.exp(lanes.ln(lanes.load(&warmth[0])) * lanes.splat(cooling));
         work.evidence.fill(lanes.splat(1.0).into());
         let rows = table
@@ -243,5 +243,21 @@ fn write_labels<L: Lanes>(lanes: L, posterior: &[L::Cell], labels: &mut [u8], st
     }
     for (label, &class) in labels.iter_mut().step_by(stride).zip(L::values(&best)) {
         *label = class as u8;
+    }
+}
+
+/// Tilts each class's evidence towards the prior's share of the frames, within `problem.hold`.
+///
+/// The bound is the gate: a tilt that small settles frames whose evidence is weak, and cannot move
+/// those that are clear, however wrong the prior's durations are.
+fn hold_shares(problem: &Problem<'_>, frames: f32, found: &[f32], tilt: &mut [f32]) {
+    /// The fraction of a shortfall that one round makes up.
+    const RATE: f32 = 0.5;
+    let (lanes, bound) = (tilt.len() / problem.prior.classes(), math::exp(problem.hold));
+    for (at, (tilt, found)) in
+        tilt.iter_mut().zip(found).enumerate().filter(|(_, (tilt, _))| **tilt > 0.0)
+    {
+        let shortfall = frames * problem.prior.share(at / lanes) / found;
+        *tilt = math::min(math::max(*tilt * math::pow(shortfall, RATE), 1.0 / bound), bound);
     }
 }

@@ -72,7 +72,10 @@ pub struct Problem<'a> {
     pub known: &'a [Known],
     /// An earlier labelling of every frame, to start one candidate from; or an empty slice.
     pub hint: &'a [u8],
-    /// How firmly polishing holds each class's share of the frames to the prior's, from 0 to 1.
+    /// The power that each frame's evidence is raised to: see [`Weights`](super::Weights).
+    pub weight: f32,
+    /// The most nats by which polishing may tilt a frame's evidence, to hold each class's share of
+    /// the frames to the prior's. Zero leaves the shares free.
     pub hold: f32,
     /// How hard to try.
     pub effort: Effort,
@@ -88,6 +91,7 @@ impl Problem<'_> {
             && frames == self.stream.sequences.frames()
             && [0, frames].contains(&self.hint.len())
             && self.label_pairs.len() == LabelPairs::len(self.prior)
+            && self.weight > 0.0
             && self.effort.kept > 0
             && self.effort.polishing_rounds > 0
             && (self.effort.starts > 0 || !self.hint.is_empty());

@@ -7,8 +7,9 @@ use crate::random::Random;
 
 /// One start in this many is flat, where labels persist.
 const FLAT_EVERY: usize = 4;
-/// The fraction of the evidence weight that an annealed start begins with.
-const WARMTH: f32 = 0.15;
+/// The multiple of the evidence weight that each start begins with, in turn. A low one lets the
+/// prior lead, and a high one lets the input lead, in case the prior's durations are off.
+const WARMTH: [f32; 8] = [1.0, 0.15, 3.0, 0.15, 1.0, 0.15, 3.0, 3.0];
 
 /// Draws the table that pair matching starts from.
 pub(super) fn propose(problem: &Problem<'_>, number: usize, parameters: Parameters<'_, f32>) {
@@ -28,7 +29,7 @@ pub(super) fn complete(
     let persists = problem.prior.labels_persist();
     guess_changes(frames / problem.prior.mean_run(), counts.jumps, changes);
     tilt.fill(1.0);
-    warmth.fill(if persists && number % 2 == 1 { WARMTH } else { 1.0 });
+    warmth.fill(if persists { WARMTH[number % WARMTH.len()] } else { 1.0 });
     if number == 0 && !problem.hint.is_empty() {
         table.fill(0.0);
         for (token, &label) in problem.stream.tokens.iter().zip(problem.hint) {
@@ -38,6 +39,8 @@ pub(super) fn complete(
                 .into_iter()
                 .for_each(|symbol| table[symbol * classes + usize::from(label)] += 1.0);
         }
+        // A class that the hint does without stays out.
+        (0..).zip(tilt).for_each(|(class, tilt)| *tilt = f32::from(problem.hint.contains(&class)));
     } else if persists && number % FLAT_EVERY == 1 {
         // With next to no evidence from symbols, the jumps and the durations place the first labels.
         let mut random = Random::new(!problem.seed, number);

@@ -1,10 +1,15 @@
-//! Whether a search's result can be trusted.
+//! Whether a search's result can be trusted, decided without labels.
 
 use core::fmt;
 
-use super::{Candidate, difference};
+use super::rivals::{Alternative, Rival, plausible_renaming};
+use super::tally::{ClassRuns, Tally};
+use super::{Candidate, Problem, difference};
+use crate::arena::Arena;
+use crate::error::ensure;
+use crate::{Error, math};
 
-/// How far a fit can be trusted, decided without labels.
+/// How far a fit can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Verdict {
@@ -26,53 +31,169 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// Why a fit got its verdict.
+/// Why a fit got its verdict: the first of these that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Reason {
-    /// Nothing speaks against it.
-    Clear,
+    /// There are too few runs to tell a fit from chance.
+    Short,
     /// The labels explain too little of the input.
     Faint,
     /// The labels do not follow the prior.
     Mismatch,
-    /// A quite different labelling fits about as well.
+    /// The labels contradict too many of the known frames.
+    Contradicted,
+    /// The same runs fit the prior under other names.
+    Symmetric,
+    /// A quite different labelling scores about as well, or wins with another codebook.
     Rival,
+    /// Nothing speaks against it.
+    Clear,
+}
+
+impl Reason {
+    /// The verdict that it leads to.
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Short | Self::Faint | Self::Mismatch | Self::Contradicted => Verdict::NoFit,
+            Self::Symmetric | Self::Rival => Verdict::Ambiguous,
+            Self::Clear => Verdict::Trusted,
+        }
+    }
+}
+
+/// What a verdict rests on.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Grounds {
+    /// The runs for each class that occurs.
+    pub runs: f32,
+    /// The likelihood gain beyond chance, as a fraction of the most that these labels could give.
+    pub clarity: f32,
+    /// The root mean square of the log ratio of the mean run to the prior's, over the classes whose
+    /// duration the prior fixes.
+    pub drift: f32,
+    /// The mean, over classes, of the KL divergence of what follows from what the prior expects.
+    pub disorder: f32,
+    /// The lead over the closest rival, as a fraction of the gain on the frames where they differ.
+    /// It is `None` if the search met no rival.
+    pub margin: Option<f32>,
+    /// The largest [`difference`] between the winner and the best candidate of another search.
+    pub disagreement: f32,
+}
+
+impl Grounds {
+    /// With fewer runs of each class, a table fitted to noise looks like a fit.
+    pub const FEWEST_RUNS: f32 = 5.0;
+    /// Right fits reach 0.2 to 0.9, and white noise next to nothing.
+    pub const LEAST_CLARITY: f32 = 0.16;
+    /// Durations that are all 30% off drift by 0.26 to 0.36.
+    pub const MOST_DRIFT: f32 = 0.45;
+    /// Smoothing skips short runs, which gives a right fit under a loose prior up to about 0.2.
+    pub const MOST_DISORDER: f32 = 0.3;
+    /// The right fit of a smooth cycle under a rough prior leads a shifted one by as little as 0.03.
+    pub const LEAST_MARGIN: f32 = 0.018;
+    /// Right fits of sensor data differ by up to 0.15 between codebooks.
+    pub const MOST_DISAGREEMENT: f32 = 0.2;
+    /// A lead of fewer nats than this, over all frames, may be chance.
+    const LEAST_LEAD: f32 = 6.0;
 }
 
 /// A verdict with its grounds.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[derive(Clone, Debug)]
 pub struct Judgement<'a> {
-    /// The verdict.
-    pub verdict: Verdict,
-    /// The first rule that failed.
+    /// Why, and through [`Reason::verdict`] what.
     pub reason: Reason,
+    /// The measurements behind it.
+    pub grounds: Grounds,
     /// The best labelling.
     pub winner: Candidate<'a>,
-    /// The different labelling that comes closest.
-    pub rival: Option<Candidate<'a>>,
+    /// For an ambiguous fit, the labelling that cannot be ruled out.
+    pub alternative: Option<Alternative<'a>>,
 }
 
-/// Judges searches of the same frames with independent codebooks. Each lists its candidates best first.
-pub fn judge<'a>(evidence_weight: f32, searches: &[&[Candidate<'a>]]) -> Option<Judgement<'a>> {
-    let winner = *searches
-        .iter()
-        .filter_map(|search| search.first())
-        .max_by(|a, b| a.score.total().total_cmp(&b.score.total()))?;
-    let rival = searches.iter().find_map(|search| {
-        let rival =
-            search.iter().find(|candidate| difference(candidate.labels, winner.labels) > 0.25)?;
-        (search.first()?.score.total() - rival.score.total() < 0.005).then_some(*rival)
-    });
-    let (verdict, reason) = if winner.score.gain < 0.25 * evidence_weight * winner.score.entropy {
-        (Verdict::NoFit, Reason::Faint)
-    } else if winner.score.mismatch > 0.3 {
-        (Verdict::NoFit, Reason::Mismatch)
-    } else if rival.is_some() {
-        (Verdict::Ambiguous, Reason::Rival)
-    } else {
-        (Verdict::Trusted, Reason::Clear)
+/// The words of scratch that [`judge`] needs.
+pub const fn judge_scratch(classes: usize) -> usize {
+    Tally::words(classes)
+}
+
+/// Judges two or more searches of the same frames with independent codebooks, each of which lists
+/// its candidates best first. `problem` may be any one of theirs: its tokens are not read.
+pub fn judge<'a>(
+    problem: &Problem<'_>,
+    searches: &[&[Candidate<'a>]],
+    scratch: &mut [f32],
+) -> Result<Judgement<'a>, Error> {
+    let (prior, sequences) = (problem.prior, problem.stream.sequences);
+    ensure(
+        searches.iter().copied().flatten().all(|found| found.labels.len() == sequences.frames()),
+        Error::Shape,
+    )?;
+    let bests = searches.iter().filter_map(|found| found.first().copied());
+    let winner = bests
+        .clone()
+        .max_by(|a, b| a.score.total().total_cmp(&b.score.total()))
+        .ok_or(Error::Shape)?;
+    let mut arena = Arena::new(scratch, judge_scratch(prior.classes()))?;
+    let mut tally = Tally::new(prior.classes(), &mut arena);
+    let rival = Rival::closest(winner, searches, tally.found);
+    tally.count(prior, sequences, winner.labels);
+
+    let seen = || tally.classes.iter().enumerate().filter(|(_, runs)| runs.runs > 0.0);
+    let tight = seen().map(|(_, runs)| runs).filter(|runs| runs.tightness > 0.0);
+    let disorder = |(from, _): (usize, &ClassRuns)| {
+        tally.disorder(from, |to| Some(tally.probability(from, to)))
     };
-    Some(Judgement { verdict, reason, winner, rival })
+    let distances = bests.map(|best| (difference(best.labels, winner.labels), best));
+    let (disagreement, furthest) =
+        distances.max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(Error::Shape)?;
+    let grounds = Grounds {
+        runs: mean(seen().map(|(_, runs)| runs.runs)),
+        clarity: clarity(problem, winner),
+        drift: libm::sqrtf(mean(tight.map(|runs| runs.drift(runs.mean())))),
+        disorder: mean(seen().map(disorder)),
+        margin: rival.map(|rival| rival.margin),
+        disagreement,
+    };
+    let is_close = |rival: &Rival<'_>| {
+        rival.margin < Grounds::LEAST_MARGIN || rival.lead < Grounds::LEAST_LEAD
+    };
+    let consulted = problem.known.iter().filter(|known| known.frame < sequences.frames()).count();
+    let (reason, alternative) = if grounds.runs < Grounds::FEWEST_RUNS {
+        (Reason::Short, None)
+    } else if grounds.clarity < Grounds::LEAST_CLARITY {
+        (Reason::Faint, None)
+    } else if grounds.drift > Grounds::MOST_DRIFT || grounds.disorder > Grounds::MOST_DISORDER {
+        (Reason::Mismatch, None)
+    } else if winner.score.contradicted as usize > (consulted / 2).max(1) {
+        (Reason::Contradicted, None)
+    } else if let Some(renamed) = plausible_renaming(problem, winner, &tally) {
+        (Reason::Symmetric, Some(renamed))
+    } else if let Some(rival) = rival.filter(is_close) {
+        (Reason::Rival, Some(Alternative::of(rival.labels)))
+    } else if prior.labels_persist() && disagreement > Grounds::MOST_DISAGREEMENT {
+        // Where every frame is a run of its own, two right labellings differ on each hard frame.
+        (Reason::Rival, Some(Alternative::of(furthest.labels)))
+    } else {
+        (Reason::Clear, None)
+    };
+    Ok(Judgement { reason, grounds, winner, alternative })
+}
+
+fn mean(values: impl Iterator<Item = f32>) -> f32 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / f32::max(count, 1.0)
+}
+
+/// The gain, less what fitting a table to noise gives, over the most that could be had: the
+/// tempered entropy of the labels, or what one label tells of the next if that is less.
+fn clarity(problem: &Problem<'_>, winner: Candidate<'_>) -> f32 {
+    let (prior, classes) = (problem.prior, problem.prior.classes());
+    let adjacent = problem.label_pairs.iter().take(classes * classes).enumerate();
+    let information: f32 = adjacent
+        .map(|(at, &p)| p * math::ln(p / (prior.share(at / classes) * prior.share(at % classes))))
+        .sum();
+    let chance = 0.5 * problem.weight * (problem.stream.alphabet * (classes - 1)) as f32
+        / winner.labels.len() as f32;
+    (winner.score.gain - chance) / information.min(problem.weight * winner.score.entropy).max(1e-6)
 }

@@ -1,8 +1,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use labelfree::Recording;
 use labelfree::names::listed;
+use labelfree::{Recording, files, report};
 
 use super::Outcome;
 use super::predict::{Decoding, note_missing};
@@ -18,6 +18,9 @@ pub struct Eval {
     test: PathBuf,
     #[command(flatten)]
     decoding: Decoding,
+    /// Also write a page with the signals, the labels and the confusion matrix
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -25,6 +28,9 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self, out: &mut impl Write) -> Outcome {
+        if let Some(report) = &self.report {
+            terminal::check_output(report, [self.model.as_path(), &self.test])?;
+        }
         let (model, test) = (terminal::load_model(&self.model)?, Recording::read(&self.test)?);
         let evaluation = model.evaluate(&test, self.decoding.decode)?;
         note_missing(&evaluation.prediction);
@@ -35,6 +41,9 @@ impl Eval {
             say(format_args!(
                 "note: the model has no label {foreign}, so those frames count as errors"
             ));
+        }
+        if let Some(path) = &self.report {
+            files::replace(path, report::of_evaluation(&model, &test, &evaluation).as_bytes())?;
         }
         if self.json {
             return Ok(terminal::json(out, &evaluation)?);

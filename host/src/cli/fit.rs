@@ -1,34 +1,60 @@
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use labelfree::names::listed;
-use labelfree::{Fitter, Prior, Recording, Verdict};
+use labelfree::{Fitter, Known, Prior, Recording, Verdict, files, report};
+use labelfree_core::scaling::Scaling;
 
 use super::terminal::{self, say};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, findings};
 
 /// Learn a model from unlabelled inputs and a prior
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  labelfree fit inputs.csv --prior machine.toml --out machine.lfm
-  labelfree fit inputs.csv --labels elsewhere.csv --out machine.lfm --json")]
+  labelfree fit inputs.csv --prior machine.toml --out machine.lfm --report fit.html
+  labelfree fit inputs.csv --labels elsewhere.csv --known few.csv --out machine.lfm")]
 pub struct Fit {
     /// A table of frames or of symbols, with an optional `sequence` column
     inputs: PathBuf,
     #[command(flatten)]
     source: PriorSource,
+    #[command(flatten)]
+    learning: Learning,
+    /// Whose mean and spread the features are scaled by [default: fixed, unless sequence is clearly better]
+    #[arg(long, value_name = "KIND")]
+    scaling: Option<ScalingKind>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ScalingKind {
+    /// Those of the fitted inputs
+    Fixed,
+    /// Each whole sequence's own
+    Sequence,
+    /// Each sequence's own so far, as a device can compute them
+    Running,
+}
+
+/// The options that `fit` and `adapt` share.
+#[derive(clap::Args)]
+pub struct Learning {
     /// Where to write the model
     #[arg(long, value_name = "MODEL")]
-    out: PathBuf,
+    pub out: PathBuf,
+    /// Frames whose labels are given: `sequence,frame,label`
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Also write a page that shows the fit, whatever its verdict
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// The same seed gives the same model
     #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// Write the model even if it is not trusted
+    pub seed: u64,
+    /// Write the new model even if it is not trusted
     #[arg(long)]
-    force: bool,
+    pub force: bool,
     /// Print the result as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 /// Where a prior comes from.
@@ -44,7 +70,7 @@ pub struct PriorSource {
 }
 
 impl PriorSource {
-    pub fn path(&self) -> &std::path::Path {
+    pub fn path(&self) -> &Path {
         self.labels.as_deref().or(self.prior.as_deref()).expect("clap requires one of them")
     }
 
@@ -57,30 +83,63 @@ impl PriorSource {
     }
 }
 
-impl Fit {
-    pub fn run(self, out: &mut impl Write) -> Outcome {
-        terminal::check_output(&self.out, [&self.inputs, self.source.path()])?;
-        let (prior, inputs) = (self.source.read()?, Recording::read(&self.inputs)?);
+impl Learning {
+    /// Refuses outputs that would replace each other, the known frames or one of `inputs`.
+    pub fn check_outputs(&self, inputs: [&Path; 2]) -> labelfree::Result<()> {
+        let inputs = inputs.into_iter().chain(self.known.as_deref());
+        terminal::check_output(&self.out, inputs.clone().chain(self.report.as_deref()))?;
+        self.report.as_deref().map_or(Ok(()), |report| terminal::check_output(report, inputs))
+    }
+
+    pub fn read_known(&self, inputs: &Recording, prior: &Prior) -> labelfree::Result<Vec<Known>> {
         if inputs.has_labels() {
             say("note: the `label` column of the inputs is not used");
         }
-        let fit = terminal::with_progress(|progress| {
-            Fitter::new(&prior).seed(self.seed).progress(progress).fit(&inputs)
-        })?;
-        let left_out = listed(inputs.left_out().iter().chain(&fit.clocks).map(String::as_str));
-        if !left_out.is_empty() {
-            say(format_args!("note: left out, as text, clocks or counters: {left_out}"));
-        }
-        let is_written = self.force || fit.verdict() == Verdict::Trusted;
+        self.known.as_ref().map_or(Ok(Vec::new()), |path| inputs.read_known(path, prior.labels()))
+    }
+
+    pub fn wants_report(&self) -> bool {
+        self.report.is_some()
+    }
+
+    /// Says what the fit noticed, and writes the report if one is wanted.
+    pub fn tell(&self, fit: &labelfree::Fit, inputs: &Recording) -> labelfree::Result<()> {
+        fit.findings.notes().iter().for_each(|note| say(format_args!("note: {note}")));
+        self.report
+            .as_ref()
+            .map_or(Ok(()), |path| files::replace(path, report::of_fit(fit, inputs)?.as_bytes()))
+    }
+}
+
+impl Fit {
+    pub fn run(self, out: &mut impl Write) -> Outcome {
+        let learning = &self.learning;
+        learning.check_outputs([&self.inputs, self.source.path()])?;
+        let (prior, inputs) = (self.source.read()?, Recording::read(&self.inputs)?);
+        let known = learning.read_known(&inputs, &prior)?;
+        let scaling = self.scaling.map(|kind| match kind {
+            ScalingKind::Fixed => Scaling::Fixed,
+            ScalingKind::Sequence => Scaling::PerSequence,
+            ScalingKind::Running => Scaling::Running,
+        });
+        let fitter = Fitter::new(&prior).seed(learning.seed).known(&known).scaling(scaling);
+        let fit = terminal::with_progress(|progress| fitter.progress(progress).fit(&inputs))?;
+        let is_written = learning.force || fit.verdict() == Verdict::Trusted;
         if is_written {
-            fit.forced().save(&self.out)?;
+            fit.forced().save(&learning.out)?;
         }
-        match self.json {
-            true => {
-                terminal::json(out, &serde_json::json!({ "verdict": fit.verdict().to_string() }))?
-            }
-            false => writeln!(out, "verdict: {}", fit.verdict())?,
+        learning.tell(&fit, &inputs)?;
+        let printed = match learning.json {
+            true => terminal::json(out, &findings::Json::of(&fit)),
+            false => findings::print(out, &fit),
+        };
+        if !is_written {
+            say(format_args!(
+                "no model was written, because the verdict is {}; --force writes it anyway",
+                fit.verdict()
+            ));
+            return Err(Failure::Untrusted);
         }
-        if is_written { Ok(()) } else { Err(Failure::Untrusted) }
+        Ok(printed?)
     }
 }

@@ -1,8 +1,10 @@
 //! One module for each command. Results go to standard output, and all else to standard error.
 
+mod adapt;
 mod decipher;
 mod demo;
 mod eval;
+mod findings;
 mod fit;
 mod inspect;
 mod paper;
@@ -28,6 +30,7 @@ enum Command {
     Fit(fit::Fit),
     Predict(predict::Predict),
     Eval(eval::Eval),
+    Adapt(adapt::Adapt),
     Inspect(inspect::Inspect),
     Decipher(decipher::Decipher),
     Verify(verify::Verify),
@@ -65,6 +68,7 @@ pub fn run() -> ExitCode {
         Command::Fit(command) => command.run(out),
         Command::Predict(command) => command.run(out),
         Command::Eval(command) => command.run(out),
+        Command::Adapt(command) => command.run(out),
         Command::Inspect(command) => command.run(out),
         Command::Decipher(command) => command.run(out),
         Command::Verify(command) => command.run(out),

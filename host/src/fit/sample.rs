@@ -10,10 +10,11 @@ use rand::seq::SliceRandom;
 
 use crate::recording::ends_of;
 
-/// The search reads this many cycles and this many frames for each class, within these bounds. More
-/// would take longer and not change which labelling wins.
+/// The search reads this many cycles, frames for each class and runs of the rarest class, within these
+/// bounds. More would take longer and not change which labelling wins.
 const CYCLES_SEARCHED: usize = 40;
 const FRAMES_PER_CLASS: usize = 1000;
+const RARE_RUNS: usize = 12;
 const SEARCHED: RangeInclusive<usize> = 16_000..=48_000;
 /// The most frames that the predictor is trained on.
 const TRAINED: usize = 150_000;
@@ -27,23 +28,22 @@ pub(super) struct Sample {
     searched: usize,
 }
 
-/// The frames in one run of every class that has an upper end.
-pub(super) fn cycle_length(prior: Automaton<'_>) -> usize {
-    let bounded = (0..prior.classes()).filter(|&class| !prior.is_open_ended(class));
-    bounded.map(|class| prior.duration(class).0).sum::<f32>() as usize
-}
-
 impl Sample {
     pub fn draw(
-        stretches: Vec<Range<usize>>,
+        stretches: &[Range<usize>],
         prior: Automaton<'_>,
         known: &[Known],
         rng: &mut impl Rng,
     ) -> Self {
-        let cycle = cycle_length(prior);
-        let to_search = (CYCLES_SEARCHED * cycle)
-            .max(FRAMES_PER_CLASS * prior.classes())
-            .clamp(*SEARCHED.start(), *SEARCHED.end());
+        let cycle = (0..prior.classes()).map(|class| prior.duration(class).0).sum::<f32>() as usize;
+        let between_runs = |class| prior.duration(class).0 / prior.share(class);
+        let rarest = (0..prior.classes()).map(between_runs).fold(0.0, f32::max) as usize;
+        let wanted = [
+            CYCLES_SEARCHED * cycle,
+            FRAMES_PER_CLASS * prior.classes(),
+            RARE_RUNS.saturating_mul(rarest),
+        ];
+        let to_search = wanted.into_iter().fold(*SEARCHED.start(), usize::max).min(*SEARCHED.end());
         let total: usize = stretches.iter().map(Range::len).sum();
         let longest = if total > to_search { to_search / 4 } else { to_search };
         let cut = |range: Range<usize>| {
@@ -53,7 +53,7 @@ impl Sample {
                     ..range.start + (part + 1) * range.len() / count
             })
         };
-        let mut pieces: Vec<_> = stretches.into_iter().flat_map(cut).collect();
+        let mut pieces: Vec<_> = stretches.iter().cloned().flat_map(cut).collect();
         pieces.shuffle(rng);
         pieces.sort_by_key(|piece| within(known, piece).is_empty());
         let mut ends = ends_of(pieces.iter().map(Range::len));
@@ -71,6 +71,11 @@ impl Sample {
 
     pub fn searched(&self) -> Sequences<'_> {
         Sequences::new(&self.ends[..self.searched]).expect("no piece is empty")
+    }
+
+    /// The input's frame for each frame of the sample.
+    pub fn frames(&self) -> impl Iterator<Item = usize> + '_ {
+        self.pieces.iter().cloned().flatten()
     }
 
     /// The known frames that are in the sample, by their place in it.

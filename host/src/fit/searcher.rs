@@ -3,9 +3,10 @@
 use labelfree_core::decode;
 use labelfree_core::prior::Automaton;
 use labelfree_core::search::{
-    Candidate, Effort, Known, LabelPairs, Problem, Score, Search, Stream,
+    Candidate, Effort, Judgement, Known, LabelPairs, Problem, Score, Search, Stream, judge,
+    judge_scratch,
 };
-use labelfree_core::{Budget, Kernel, Sequences};
+use labelfree_core::{Budget, Kernel, Sequences, Token, limits};
 
 use super::view::View;
 use crate::Result;
@@ -17,6 +18,11 @@ const FEWEST_ENTRIES: usize = 32;
 /// Up to this many words of forward rows stay in cache, so keeping them all beats recomputing some.
 const CACHED_WORDS: usize = 1 << 19;
 
+/// The most nats by which a vote's evidence is tilted towards the prior's shares.
+const HOLD: f32 = 0.2;
+const VOTE: Effort =
+    Effort { starts: 0, generations: 0, polishing_rounds: 6, kept: 1, ..Effort::HOST };
+
 /// One labelling of the searched frames.
 #[derive(Clone, Debug)]
 pub(super) struct Found {
@@ -25,7 +31,7 @@ pub(super) struct Found {
 }
 
 impl Found {
-    pub fn candidate(&self) -> Candidate<'_> {
+    fn candidate(&self) -> Candidate<'_> {
         Candidate { score: self.score, labels: &self.labels }
     }
 }
@@ -35,7 +41,7 @@ pub(super) struct Searcher<'a> {
     prior: Automaton<'a>,
     label_pairs: Vec<f32>,
     sequences: Sequences<'a>,
-    known: &'a [Known],
+    pub known: &'a [Known],
 }
 
 /// What sets one search apart.
@@ -43,9 +49,16 @@ pub(super) struct Searcher<'a> {
 pub(super) struct Attempt<'a> {
     pub view: &'a View,
     pub hint: &'a [u8],
-    pub hold: f32,
-    pub effort: Effort,
+    pub purpose: Purpose,
     pub seed: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    /// To find the best labellings.
+    Search,
+    /// To polish the hint alone, with the evidence weighed as a decoder weighs it.
+    Vote,
 }
 
 impl<'a> Searcher<'a> {
@@ -57,31 +70,58 @@ impl<'a> Searcher<'a> {
         Ok(Self { prior, label_pairs, sequences, known })
     }
 
-    /// Searches with a new codebook, and returns the distinct candidates, best first.
-    pub fn run(
-        &self,
-        Attempt { view, hint, hold, effort, seed }: Attempt<'_>,
-    ) -> Result<Vec<Found>> {
-        let (prior, sequences) = (self.prior, self.sequences);
-        let size = (ENTRIES_PER_CLASS * prior.classes())
-            .clamp(FEWEST_ENTRIES, labelfree_core::limits::SYMBOLS);
-        let (tokens, alphabet) = view.quantise(sequences.frames(), size, seed)?;
-        // One candidate would leave all lanes but one idle.
-        let kernel =
-            if effort.starts + effort.generations == 0 { Kernel::SCALAR } else { Kernel::best() };
-        let longest = sequences.iter().map(|range| range.len()).max().unwrap_or(0);
-        let passes =
-            if decode::scratch(prior, longest, 1) * kernel.lanes() <= CACHED_WORDS { 1 } else { 2 };
-        let problem = Problem {
-            prior,
+    /// The size of a codebook, or of the input's own alphabet.
+    fn alphabet(&self, view: &View) -> usize {
+        match view.encoded.frames() {
+            Some(_) => {
+                (ENTRIES_PER_CLASS * self.prior.classes()).clamp(FEWEST_ENTRIES, limits::SYMBOLS)
+            }
+            None => view.encoded.width,
+        }
+    }
+
+    fn problem<'p>(&'p self, view: &View, tokens: &'p [Token]) -> Problem<'p> {
+        Problem {
+            prior: self.prior,
             label_pairs: &self.label_pairs,
-            stream: Stream { tokens: &tokens, sequences, alphabet },
+            stream: Stream { tokens, sequences: self.sequences, alphabet: self.alphabet(view) },
             known: self.known,
-            hint,
-            hold,
-            effort: Effort { passes, ..effort },
-            seed,
-        };
+            hint: &[],
+            weight: view.weights.search,
+            hold: 0.0,
+            effort: Effort::HOST,
+            seed: 0,
+        }
+    }
+
+    /// Judges the results of independent searches of one view.
+    pub fn judge<'f>(&self, view: &View, found: &'f [Vec<Found>]) -> Result<Judgement<'f>> {
+        let candidates: Vec<Vec<_>> =
+            found.iter().map(|found| found.iter().map(Found::candidate).collect()).collect();
+        let searches: Vec<_> = candidates.iter().map(Vec::as_slice).collect();
+        let mut scratch = vec![0.0; judge_scratch(self.prior.classes())];
+        Ok(judge(&self.problem(view, &[]), &searches, &mut scratch)?)
+    }
+
+    /// Searches with a new codebook, and returns the distinct candidates, best first.
+    pub fn run(&self, Attempt { view, hint, purpose, seed }: Attempt<'_>) -> Result<Vec<Found>> {
+        let (prior, sequences) = (self.prior, self.sequences);
+        let tokens = view.quantise(sequences.frames(), self.alphabet(view), seed)?;
+        let mut problem = Problem { hint, seed, ..self.problem(view, &tokens) };
+        let mut kernel = Kernel::best();
+        if let Purpose::Vote = purpose {
+            // One candidate would leave all lanes but one idle.
+            (kernel, problem.effort, problem.weight) = (Kernel::SCALAR, VOTE, view.weights.decode);
+            // Nobody knows the share of a class that may last any time.
+            problem.hold = if (0..prior.classes()).any(|class| prior.is_open_ended(class)) {
+                0.0
+            } else {
+                HOLD
+            };
+        }
+        let longest = sequences.iter().map(|range| range.len()).max().unwrap_or(0);
+        problem.effort.passes =
+            if decode::scratch(prior, longest, 1) * kernel.lanes() <= CACHED_WORDS { 1 } else { 2 };
         let (mut search, mut memory) =
             (Search::default(), Memory::new(Search::words(kernel, &problem)));
         Budget::finish(|budget| search.step(kernel, &problem, &mut memory, budget))?;

@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
+use labelfree_core::prior::Automaton;
 use labelfree_core::scaling::Scaling;
-use labelfree_core::search::{Codebook, KMeans, mark_jumps, mark_jumps_scratch};
+use labelfree_core::search::{
+    Codebook, KMeans, Weights, mark_jumps, mark_jumps_scratch, noise_correlation,
+};
 use labelfree_core::{Budget, Dense, Kernel, Token};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -22,6 +25,7 @@ const KMEANS_ROUNDS: usize = 10;
 pub(super) struct View {
     pub scaling: Scaling,
     pub encoded: Encoded,
+    pub weights: Weights,
     /// For frames, tokens that hold only their jump levels.
     jumps: Vec<Token>,
 }
@@ -32,7 +36,7 @@ impl View {
         features: &Features,
         sample: &Sample,
         scaling: Scaling,
-        with_jumps: bool,
+        prior: Automaton<'_>,
     ) -> Result<Self> {
         let (encoder, sequences) = (features.encoder(inputs, scaling)?, inputs.sequences());
         let (mut encoded, mut scales) = (encoder.empty(), HashMap::new());
@@ -47,7 +51,7 @@ impl View {
             return Err(inputs.error("every frame lacks a value; is a column empty?"));
         }
         let mut jumps = vec![Token::MISSING; sample.all().frames()];
-        if let Some(frames) = encoded.frames().filter(|_| with_jumps) {
+        if let Some(frames) = encoded.frames().filter(|_| prior.labels_persist()) {
             mark_jumps(
                 frames,
                 sample.all(),
@@ -55,7 +59,14 @@ impl View {
                 &mut Memory::new(mark_jumps_scratch(frames.width())),
             )?;
         }
-        Ok(Self { scaling, encoded, jumps })
+        let correlation =
+            encoded.frames().map_or(1.0, |frames| noise_correlation(frames, sample.searched()));
+        Ok(Self { scaling, encoded, weights: Weights::new(prior, correlation), jumps })
+    }
+
+    /// How many frames are missing.
+    pub fn missing(&self) -> usize {
+        (0..self.encoded.inputs().count()).filter(|&frame| self.encoded.is_missing(frame)).count()
     }
 
     /// Those of the first `frames` that are not missing, in random order.
@@ -66,11 +77,11 @@ impl View {
         order
     }
 
-    /// The tokens of the first `frames` under a new codebook of `size` entries, and their alphabet.
+    /// The tokens of the first `frames` under a new codebook of `size` entries.
     /// Symbols are their own tokens.
-    pub fn quantise(&self, frames: usize, size: usize, seed: u64) -> Result<(Vec<Token>, usize)> {
+    pub fn quantise(&self, frames: usize, size: usize, seed: u64) -> Result<Vec<Token>> {
         let Some(all) = self.encoded.frames() else {
-            return Ok((self.encoded.tokens[..frames].to_vec(), self.encoded.width));
+            return Ok(self.encoded.tokens[..frames].to_vec());
         };
         let mut order = self.shuffled(all.count(), seed);
         order.truncate(size * FRAMES_PER_ENTRY);
@@ -87,6 +98,6 @@ impl View {
             &mut tokens,
             &mut memory,
         )?;
-        Ok((tokens, size))
+        Ok(tokens)
     }
 }

@@ -16,4 +16,4 @@ mod sensors;
 
 pub use kinds::{Kind, Scenario};
 pub use machine::{Lasts, Log, Machine, Phase};
-pub use sensors::Distractor;
+pub use sensors::{Distractor, smooth_noise};

@@ -1,7 +1,10 @@
 //! The random processes behind a simulated sensor.
 
-use rand::{Rng, RngExt};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::Recording;
 
 pub(super) fn normal(rng: &mut impl Rng) -> f32 {
     rng.sample(StandardNormal)
@@ -24,6 +27,24 @@ impl Noise {
             self.correlation * self.value + (1.0 - self.correlation.powi(2)).sqrt() * normal(rng);
         self.value
     }
+}
+
+/// Noise with no machine behind it: white, then low-pass filtered `passes` times so that it forgets
+/// its value over about `memory` frames. It has at least one frame and one feature.
+pub fn smooth_noise(
+    frames: usize,
+    features: usize,
+    (memory, passes): (f32, usize),
+    seed: u64,
+) -> Recording {
+    let (rng, features) = (&mut Xoshiro256PlusPlus::seed_from_u64(seed), features.max(1));
+    let mut values: Vec<f32> = (0..frames.max(1) * features).map(|_| normal(rng)).collect();
+    let kept = (-(passes as f32) / memory).exp();
+    for _ in 0..passes {
+        (features..values.len()).for_each(|at| values[at] += kept * values[at - features]);
+    }
+    Recording::from_frames((0..features).map(|feature| format!("x{feature}")), values)
+        .expect("the frames are whole")
 }
 
 /// A feature that has nothing to do with the machine's phase.

@@ -1,0 +1,5 @@
+//! What the benchmarks share.
+
+mod data;
+
+pub use data::{name, priors_of, read_prior, sets};

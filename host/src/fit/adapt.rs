@@ -1,0 +1,285 @@
+//! Bringing a model up to date from unlabelled input.
+
+use std::ops::Range;
+
+use labelfree_core::model::Input;
+use labelfree_core::prior::runs;
+use labelfree_core::search::{Judgement, Known};
+use labelfree_core::{Frames, Verdict, decode};
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use serde::Serialize;
+
+use super::activity::idle_class;
+use super::features::Features;
+use super::sample::Sample;
+use super::searcher::Found;
+use super::{Fit, Fitter, Task};
+use crate::encoder::Encoder;
+use crate::memory::Memory;
+use crate::names::find;
+use crate::{Decode, Model, Recording, Result};
+
+/// One part in this many of the input is held out, to compare the two models on.
+const HELD_OUT: usize = 5;
+/// The most held-out frames that are scored.
+const MOST_SCORED: usize = 500_000;
+/// A new model must beat the old one's score by this fraction. It was fitted to input like the
+/// held-out frames, which alone gains it a few percent.
+const CLEARLY_BETTER: f32 = 0.1;
+/// Input that the old model labels as idle but for this many runs holds nothing to learn from.
+const IDLE_RUNS_PER_CLASS: usize = 5;
+const IDLE_SHARE: f32 = 0.95;
+
+/// What became of a model that met new input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decision {
+    /// The new model is trusted and clearly better.
+    Replaced,
+    /// The old model is kept, because no fit is clearly better.
+    Kept,
+    /// The old model is kept, because the input is idle.
+    Idle,
+    /// The old model may no longer fit, but no new one is trusted.
+    Untrusted,
+    /// The new model is better, but the input lacks a class that the old one knows.
+    Incomplete,
+}
+
+/// The result of [`Fitter::adapt`].
+#[derive(Clone, Debug)]
+pub struct Adaptation {
+    /// Which model to use, if either.
+    pub decision: Decision,
+    /// The fit to the new input.
+    pub fit: Fit,
+    /// The old and the new model's scores on held-out frames: how much likelier their output makes
+    /// those frames under the prior, in nats for each.
+    pub scores: [f32; 2],
+    old: Model,
+}
+
+impl Adaptation {
+    /// The model to use from now on, unless neither can be vouched for.
+    pub fn model(&self) -> Option<&Model> {
+        match self.decision {
+            Decision::Replaced => Some(self.fit.forced()),
+            Decision::Kept | Decision::Idle => Some(&self.old),
+            Decision::Untrusted | Decision::Incomplete => None,
+        }
+    }
+}
+
+impl Fitter<'_> {
+    /// Fits anew on `inputs`, with the old model's features and kind of scaling, and decides between
+    /// the two models on held-out frames. The fitter's prior is usually [`Model::prior`].
+    ///
+    /// The old model gives the search a start, and breaks a tie where it clearly takes one side.
+    pub fn adapt(&self, old: &Model, inputs: &Recording) -> Result<Adaptation> {
+        if self.prior.labels() != old.labels() {
+            return Err(crate::Error::new(
+                "the prior must have the model's labels, in the same order",
+            ));
+        }
+        let (view, own_labels) = (old.view(), old.predict(inputs, Decode::Smooth)?.labels);
+        let names = inputs.features().0.iter().map(String::as_str);
+        let columns: Vec<_> =
+            view.features.iter().filter_map(|feature| find(names.clone(), feature)).collect();
+        let (region, held_out) = split(inputs);
+        let old_score = score(old, inputs, &held_out)?;
+
+        // Offsets and gains are the commonest drift, and measuring the scales again undoes them.
+        let (mut earlier, mut fitter) = (own_labels.clone(), *self);
+        if let Input::Frames { scaling, .. } = view.input {
+            let sample = Sample::draw(
+                &region,
+                view.prior,
+                &[],
+                &mut Xoshiro256PlusPlus::seed_from_u64(self.seed),
+            );
+            let features = Features::measure(inputs, &columns, &sample)?;
+            let recentred = Model::from_view(&labelfree_core::Model {
+                input: features.input(scaling),
+                ..view
+            })?;
+            if score(&recentred, inputs, &held_out)? > old_score {
+                earlier = recentred.predict(inputs, Decode::Smooth)?.labels;
+            }
+            fitter = self.scaling(self.scaling.or(Some(scaling)));
+        }
+        if old.verdict() != Verdict::Trusted {
+            earlier.clear();
+        }
+        let fit = fitter.run(&Task {
+            inputs,
+            columns: &columns,
+            region: &region,
+            known: &self.known_in(inputs)?,
+            earlier: &earlier,
+        })?;
+
+        let new_score = score(fit.forced(), inputs, &held_out)?;
+        let contradicts = |labels: &[u8]| {
+            self.known.iter().filter(|known| labels[known.frame] != known.label).count()
+        };
+        let is_outdated = new_score > old_score + CLEARLY_BETTER * old_score.abs()
+            || old.verdict() != Verdict::Trusted
+            || contradicts(&own_labels) > (self.known.len() / 2).max(1);
+        let forgets = fit
+            .forced()
+            .view()
+            .shares
+            .iter()
+            .zip(view.shares)
+            .any(|(&new, &old)| new == 0.0 && old > 0.0);
+        let decision = match fit.verdict() {
+            Verdict::Trusted if is_outdated && forgets => Decision::Incomplete,
+            Verdict::Trusted if is_outdated => Decision::Replaced,
+            Verdict::Trusted => Decision::Kept,
+            _ if old.verdict() == Verdict::Trusted && is_idle(old, &own_labels) => Decision::Idle,
+            Verdict::Ambiguous if !is_outdated => Decision::Kept,
+            _ => Decision::Untrusted,
+        };
+        Ok(Adaptation { decision, fit, scores: [old_score, new_score], old: old.clone() })
+    }
+}
+
+/// The frames to fit on, and those held out: whole sequences if there are enough, or else the end of each.
+fn split(inputs: &Recording) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
+    let sequences = inputs.sequences();
+    let cut = |(index, range): (usize, Range<usize>)| {
+        let held = match sequences.count() < 2 * HELD_OUT {
+            true => range.len() / HELD_OUT,
+            false if index % HELD_OUT == HELD_OUT - 1 => range.len(),
+            false => 0,
+        };
+        (range.start..range.end - held, range.end - held..range.end)
+    };
+    let (mut region, mut held_out): (Vec<_>, Vec<_>) =
+        sequences.iter().enumerate().map(cut).unzip();
+    region.retain(|range| !range.is_empty());
+    held_out.retain(|range| !range.is_empty());
+    (region, held_out)
+}
+
+fn is_idle(model: &Model, labels: &[u8]) -> bool {
+    let prior = model.view().prior;
+    let is_idle = |label: u8| Some(usize::from(label)) == idle_class(prior);
+    let (busy_runs, busy_frames) = runs(labels)
+        .filter(|&(label, _)| !is_idle(label))
+        .fold((0, 0), |(runs, frames), (_, run)| (runs + 1, frames + run.len()));
+    busy_runs < IDLE_RUNS_PER_CLASS * prior.classes()
+        && (busy_frames as f32) < (1.0 - IDLE_SHARE) * labels.len() as f32
+}
+
+/// A model's label-free score on some frames.
+///
+/// With `q` divided by its mean on these very frames, the decoder's likelihood is a true gain over
+/// independent frames, which a model cannot raise by favouring a class. Favouring one is charged
+/// separately, as the KL divergence of that mean from the model's own shares.
+fn score(model: &Model, inputs: &Recording, ranges: &[Range<usize>]) -> Result<f32> {
+    let (view, sequences) = (model.view(), inputs.sequences());
+    let (classes, encoder) =
+        (view.prior.classes(), Encoder::new(inputs, view.input, view.features.iter())?);
+    let (mut encoded, mut lengths) = (encoder.empty(), Vec::new());
+    for range in ranges {
+        let range =
+            range.start..range.end.min(range.start + MOST_SCORED - encoded.inputs().count());
+        let sequence = sequences.get(sequences.index_of(range.start)).unwrap_or_default();
+        lengths.push(range.len());
+        encoder.encode(range, &mut encoder.begin(sequence, false), &mut encoded);
+    }
+    let frames = encoded.inputs().count();
+    if frames == 0 {
+        return Ok(0.0);
+    }
+    let (mut q, mut memory) =
+        (vec![0.0; frames * classes], Memory::new(view.predictor.scratch(encoded.inputs())));
+    view.predictor.predict_all(
+        labelfree_core::Kernel::best(),
+        encoded.inputs(),
+        &mut q,
+        &mut memory,
+    )?;
+    let present = || {
+        q.chunks(classes)
+            .enumerate()
+            .filter(|&(frame, _)| !encoded.is_missing(frame))
+            .map(|(_, q)| q)
+    };
+    let mean = |class: usize| {
+        (present().map(|q| f64::from(q[class])).sum::<f64>() / present().count().max(1) as f64)
+            as f32
+    };
+    let means: Vec<f32> = (0..classes)
+        .map(|class| if view.shares[class] > 0.0 { mean(class).max(1e-6) } else { 0.0 })
+        .collect();
+    let bias: f32 = means
+        .iter()
+        .zip(view.shares)
+        .filter(|(_, share)| **share > 0.0)
+        .map(|(mean, share)| mean * (mean / share).ln())
+        .sum();
+
+    let rescaled = labelfree_core::Model { shares: &means, ..view };
+    for (frame, q) in q.chunks_mut(classes).enumerate() {
+        if encoded.is_missing(frame) { q.fill(1.0) } else { rescaled.evidence(q) }
+    }
+    let (mut rest, mut total) = (q.as_slice(), 0.0);
+    for length in lengths {
+        memory.reserve(decode::scratch(view.prior, length, 2));
+        let evidence =
+            Frames::new(rest.split_off(..length * classes).unwrap_or_default(), classes)?;
+        total += decode::smooth(view.prior, evidence, &mut memory, |_, _| ())?;
+    }
+    let has_any_share = idle_class(view.prior).is_some();
+    Ok((total / frames as f64) as f32
+        - view.prior.survival().ln()
+        - if has_any_share { 0.0 } else { view.evidence_weight * bias })
+}
+
+/// For an ambiguous fit, frames to take as known because the `earlier` labelling clearly sides with
+/// one of the labellings that tie.
+pub(super) fn anchors(
+    judgement: &Judgement<'_>,
+    found: &[Vec<Found>],
+    earlier: &[u8],
+) -> Option<Vec<Known>> {
+    /// The earlier labelling must agree with one side on this much of the frames on which the sides
+    /// differ, and with the other side on at most this much.
+    const FOR: f32 = 0.55;
+    const AGAINST: f32 = 0.2;
+    /// Candidates that trail the best of their search by less than this fraction tie with it.
+    const TIE: f32 = 0.05;
+    const ANCHORS: usize = 12;
+
+    let (winner, alternative): (_, Vec<u8>) =
+        (judgement.winner.labels, judgement.alternative.as_ref()?.labels().collect());
+    let ties = found.iter().flat_map(|found| {
+        let least = found.first().map_or(0.0, |best| best.score.total() - TIE * best.score.gain);
+        found
+            .iter()
+            .filter(move |candidate| candidate.score.total() >= least)
+            .map(|candidate| candidate.labels.as_slice())
+    });
+    let agreeing = |labels: &&[u8]| labels.iter().zip(earlier).filter(|(a, b)| a == b).count();
+    let side = ties.chain([winner, &alternative]).max_by_key(agreeing)?;
+    let differing = |other: &&[u8]| other.iter().zip(side).filter(|(a, b)| a != b).count();
+    let other = [winner, &alternative].into_iter().max_by_key(differing)?;
+    let disputed: Vec<usize> =
+        (0..side.len()).filter(|&frame| side[frame] != other[frame]).collect();
+    let support = |labels: &[u8]| {
+        disputed.iter().filter(|&&frame| labels[frame] == earlier[frame]).count() as f32
+            / disputed.len() as f32
+    };
+    if support(side) < FOR || support(other) > AGAINST {
+        return None;
+    }
+    let middles =
+        runs(side).map(|(label, run)| Known { frame: run.start.midpoint(run.end - 1), label });
+    let agreed: Vec<_> = middles
+        .filter(|known| earlier[known.frame] == known.label && other[known.frame] != known.label)
+        .collect();
+    Some(agreed.iter().copied().step_by(agreed.len().div_ceil(ANCHORS).max(1)).collect())
+}

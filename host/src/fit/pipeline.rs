@@ -1,0 +1,232 @@
+//! The stages of a fit, in order: sample, scale, search, judge, vote, train.
+
+use std::ops::Range;
+
+use labelfree_core::scaling::Scaling;
+use labelfree_core::search::Judgement;
+use labelfree_core::{Sequences, UNLABELLED, Verdict};
+use rand::{Rng, RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+
+use super::features::Features;
+use super::findings::Findings;
+use super::sample::Sample;
+use super::searcher::{Attempt, Found, Purpose, Searcher};
+use super::train::Trained;
+use super::view::View;
+use super::{Fit, Fitter, Task, activity, adapt};
+use crate::{Known, Prior, Result};
+
+/// Each scaling is searched with at least two independent codebooks. A short input gets more, up to
+/// four: it is cheap, and chance fits are likelier there.
+const FRAMES_PER_SCALING: usize = 24_000;
+/// Further codebooks that label the whole sample for the predictor, starting from the winner.
+const VOTES: usize = 4;
+/// Sequences need this many frames on average before scaling each by itself is tried.
+const SELF_SCALING_FRAMES: usize = 100;
+/// It must then do this much better, because it fails on a sequence that lacks the usual classes.
+const SELF_SCALING_LEAD: f32 = 1.03;
+/// The searches' part of the work, for the progress bar.
+const SEARCHING: f32 = 0.8;
+
+/// A sample, ready to be searched.
+struct Prepared {
+    sample: Sample,
+    features: Features,
+    /// One for each kind of scaling that is tried, fixed scaling first.
+    views: Vec<View>,
+    /// By their place in the sample.
+    known: Vec<Known>,
+}
+
+impl Fitter<'_> {
+    pub(super) fn run(&self, task: &Task<'_>) -> Result<Fit> {
+        if task.known.len() == task.inputs.frames() {
+            return self.supervised(task);
+        }
+        let coarse = self.prior.for_search()?;
+        // What looks like idle may be a machine that never stops, so thinning is only a first try.
+        let thinned = activity::find(task, &coarse)?
+            .map(|busy| self.search(task, &busy.stretches, (&busy.prior, &busy.prior)));
+        match thinned.transpose()? {
+            Some(fit) if fit.verdict() != Verdict::NoFit => Ok(fit),
+            _ => self.search(task, task.region, (&coarse, self.prior)),
+        }
+    }
+
+    fn prepare(
+        &self,
+        task: &Task<'_>,
+        region: &[Range<usize>],
+        prior: &Prior,
+        rng: &mut impl Rng,
+    ) -> Result<Prepared> {
+        let (inputs, prior) = (task.inputs, prior.automaton());
+        let sample = Sample::draw(region, prior, task.known, rng);
+        let features = Features::measure(inputs, task.columns, &sample)?;
+        let sequences = inputs.sequences().count();
+        let could_self_scale = !features.are_symbols()
+            && sequences > 1
+            && inputs.frames() >= SELF_SCALING_FRAMES * sequences;
+        let scalings = match self.scaling {
+            Some(scaling) => vec![scaling],
+            None if could_self_scale => vec![Scaling::Fixed, Scaling::PerSequence],
+            None => vec![Scaling::Fixed],
+        };
+        let view = |scaling| View::new(inputs, &features, &sample, scaling, prior);
+        let views = scalings.into_par_iter().map(view).collect::<Result<_>>()?;
+        Ok(Prepared { known: sample.place(task.known), sample, features, views })
+    }
+
+    /// Objective (1) on the known labels, under the scaling that does best on held-out frames.
+    fn supervised(&self, task: &Task<'_>) -> Result<Fit> {
+        let rng = &mut Xoshiro256PlusPlus::seed_from_u64(self.seed);
+        let region = activity::labelled(task, self.prior);
+        let Prepared { features, views, known, .. } =
+            self.prepare(task, &region, self.prior, rng)?;
+        let (labels, classes) =
+            (known.iter().map(|known| known.label).collect::<Vec<_>>(), self.prior.labels().len());
+        let mut view = &views[0];
+        if let [fixed, other] = &views[..] {
+            let loss = |view| Trained::cross_validate(view, &labels, classes, self.seed);
+            let (fixed_loss, other_loss) = rayon::join(|| loss(fixed), || loss(other));
+            view = if f64::from(SELF_SCALING_LEAD) * other_loss? < fixed_loss? {
+                other
+            } else {
+                fixed
+            };
+        }
+        let model = Trained::new(view, &[labels], classes, self.seed)?.into_model(
+            &features,
+            self.prior,
+            Verdict::Trusted,
+        )?;
+        Ok(Fit { findings: Findings::supervised(&model, view.missing()), model })
+    }
+
+    /// Searches `region` under the first prior, and votes under the second.
+    fn search(
+        &self,
+        task: &Task<'_>,
+        region: &[Range<usize>],
+        (coarse, fine): (&Prior, &Prior),
+    ) -> Result<Fit> {
+        let rng = &mut Xoshiro256PlusPlus::seed_from_u64(self.seed);
+        let Prepared { sample, features, views, mut known } =
+            self.prepare(task, region, coarse, rng)?;
+        let (prior, searched) = (coarse.automaton(), sample.searched());
+        let earlier: Vec<u8> = sample
+            .frames()
+            .take(searched.frames())
+            .filter_map(|frame| task.earlier.get(frame).copied())
+            .collect();
+        let searches = (FRAMES_PER_SCALING / views.len() / searched.frames()).clamp(2, 4);
+        let attempt =
+            |view| Attempt { view, hint: &earlier, purpose: Purpose::Search, seed: rng.random() };
+        let attempts: Vec<_> = views
+            .iter()
+            .flat_map(|view| std::iter::repeat_n(view, searches))
+            .map(attempt)
+            .collect();
+
+        let mut may_anchor = !earlier.is_empty();
+        loop {
+            let searcher = Searcher::new(prior, searched, &known)?;
+            let found = self.on_all_cores(&searcher, &attempts, SEARCHING)?;
+            let judge = |(view, found)| Ok((view, found, searcher.judge(view, found)?));
+            let judged: Vec<_> =
+                views.iter().zip(found.chunks(searches)).map(judge).collect::<Result<_>>()?;
+            let merit =
+                |(view, _, judgement): &(&View, _, Judgement<'_>)| merit(view, judgement, searched);
+            let (view, found, judgement) = judged
+                .into_iter()
+                .max_by(|a, b| merit(a).total_cmp(&merit(b)))
+                .expect("there is a view");
+            if let Some(anchors) = std::mem::take(&mut may_anchor)
+                .then(|| adapt::anchors(&judgement, found, &earlier))
+                .flatten()
+            {
+                known.extend(anchors);
+                continue;
+            }
+
+            let votes = self.vote(
+                &Searcher::new(fine.automaton(), sample.all(), &known)?,
+                view,
+                judgement.winner.labels,
+                rng,
+            )?;
+            let trained = Trained::new(view, &votes, prior.classes(), rng.random())?;
+            let model = trained.into_model(&features, self.prior, judgement.reason.verdict())?;
+            let mut findings = Findings::searched(&model, &judgement, found, view.missing());
+            findings.ask(
+                &judgement,
+                prior,
+                |place| task.inputs.locate(sample.frames().nth(place)?),
+                self.prior.labels(),
+            );
+            return Ok(Fit { model, findings });
+        }
+    }
+
+    /// Labels the whole sample several times over, starting from the winner's labels of its first part.
+    fn vote(
+        &self,
+        searcher: &Searcher<'_>,
+        view: &View,
+        winner: &[u8],
+        rng: &mut impl Rng,
+    ) -> Result<Vec<Vec<u8>>> {
+        let mut hint = winner.to_vec();
+        hint.resize(view.encoded.inputs().count(), UNLABELLED);
+        // Symbols have no codebook to vary.
+        let count = if view.encoded.frames().is_some() { VOTES } else { 1 };
+        let attempts: Vec<_> = (0..count)
+            .map(|_| Attempt { view, hint: &hint, purpose: Purpose::Vote, seed: rng.random() })
+            .collect();
+        let found = self.on_all_cores(searcher, &attempts, 1.0 - SEARCHING)?;
+        let mut votes: Vec<_> = found.into_iter().flatten().map(|found| found.labels).collect();
+        for vote in &mut votes {
+            searcher.known.iter().for_each(|known| vote[known.frame] = known.label);
+        }
+        Ok(votes)
+    }
+
+    fn on_all_cores(
+        &self,
+        searcher: &Searcher<'_>,
+        attempts: &[Attempt<'_>],
+        fraction: f32,
+    ) -> Result<Vec<Vec<Found>>> {
+        let run = |&attempt| {
+            searcher.run(attempt).inspect(|_| (self.progress)(fraction / attempts.len() as f32))
+        };
+        attempts.par_iter().map(run).collect()
+    }
+}
+
+/// What scalings are compared by: first whether they fit at all, then the winner's score, less the
+/// part of it that comes from telling sequences apart. Labels that follow the person explain a lot.
+/// Known frames do not count: which of them a labelling misses at its boundaries is chance.
+fn merit(view: &View, judgement: &Judgement<'_>, sequences: Sequences<'_>) -> f32 {
+    let Judgement { winner, reason, .. } = judgement;
+    let summed_entropy = |range: Range<usize>| {
+        let (mut counts, frames) = ([0.0_f32; 256], range.len() as f32);
+        winner.labels[range].iter().for_each(|&label| counts[usize::from(label)] += 1.0);
+        counts
+            .into_iter()
+            .filter(|&count| count > 0.0)
+            .map(|count| -count * (count / frames).ln())
+            .sum::<f32>()
+    };
+    let within = sequences.iter().map(summed_entropy).sum::<f32>() / sequences.frames() as f32;
+    let merit = winner.score.total() + winner.score.penalty
+        - view.weights.search * (winner.score.entropy - within);
+    let handicap = if view.scaling == Scaling::Fixed {
+        0.0
+    } else {
+        (SELF_SCALING_LEAD - 1.0) * winner.score.gain.abs()
+    };
+    merit - handicap - f32::from(reason.verdict() == Verdict::NoFit)
+}
