@@ -188,6 +188,13 @@ impl<'a> Automaton<'a> {
         if self.is_open_ended(class) || mean < 2.0 { 0.0 } else { (stages - 1.5).max(0.0) }
     }
 
+    /// Whether labels persist while most durations are left open, as in a Markov chain. Such a prior
+    /// fits many inputs, and a slow drift among them.
+    pub fn is_loose(self) -> bool {
+        let tight = (0..self.classes).filter(|&class| self.tightness(class) > 0.0).count();
+        self.labels_persist() && 2 * tight <= self.classes
+    }
+
     /// Whether this class's runs may last any time.
     pub fn is_open_ended(self, class: usize) -> bool {
         self.nodes_of(class).any(|node| node.dwell.is_open_ended())

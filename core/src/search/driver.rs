@@ -178,7 +178,11 @@ impl Search {
         }
         memory.one.copy_from_slice(memory.base);
         if let Some(&ranked) = memory.ranked.get(number) {
-            ranked.get(classes).apply(&memory.tally, Parameters::of(memory.one, classes));
+            ranked.get(classes).apply(
+                problem.prior,
+                &memory.tally,
+                Parameters::of(memory.one, classes),
+            );
         }
     }
 }

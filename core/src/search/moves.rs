@@ -9,6 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use super::candidate::Parameters;
 use super::tally::Tally;
 use crate::math;
+use crate::prior::Automaton;
 
 /// Judging all moves takes time in the fourth power of the classes.
 pub(super) const MOST_CLASSES: usize = 48;
@@ -101,11 +102,10 @@ impl Move {
     }
 
     /// Applies the move to a candidate's parameters.
-    pub fn apply(self, tally: &Tally<'_>, parameters: Parameters<'_, f32>) {
-        /// A moved candidate starts with this multiple of the evidence weight, so that a prior with
-        /// wrong durations cannot pull it straight back.
-        const WARMTH: f32 = 2.0;
-        parameters.warmth.fill(WARMTH);
+    pub fn apply(self, prior: Automaton<'_>, tally: &Tally<'_>, parameters: Parameters<'_, f32>) {
+        // A moved candidate starts with more weight on the evidence, so that wrongly stated durations
+        // cannot pull it straight back. Where there are none to speak of, the prior may lead.
+        parameters.warmth.fill(if prior.is_loose() { 0.3 } else { 2.0 });
         if let Self::Drop(class) = self {
             parameters.tilt.get_mut(class).into_iter().for_each(|tilt| *tilt = 0.0);
         }

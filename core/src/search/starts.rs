@@ -29,7 +29,8 @@ pub(super) fn complete(
     let persists = problem.prior.labels_persist();
     guess_changes(frames / problem.prior.mean_run(), counts.jumps, changes);
     tilt.fill(1.0);
-    warmth.fill(if persists { WARMTH[number % WARMTH.len()] } else { 1.0 });
+    let planned = if persists { WARMTH[number % WARMTH.len()] } else { 1.0 };
+    warmth.fill(if problem.prior.is_loose() { planned.min(1.0) } else { planned });
     if number == 0 && !problem.hint.is_empty() {
         table.fill(0.0);
         for (token, &label) in problem.stream.tokens.iter().zip(problem.hint) {

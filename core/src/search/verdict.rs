@@ -7,6 +7,7 @@ use super::tally::{ClassRuns, Tally};
 use super::{Candidate, Problem, difference};
 use crate::arena::Arena;
 use crate::error::ensure;
+use crate::prior::Automaton;
 use crate::{Error, math};
 
 /// How far a fit can be trusted.
@@ -85,18 +86,22 @@ pub struct Grounds {
 impl Grounds {
     /// With fewer runs of each class, a table fitted to noise looks like a fit.
     pub const FEWEST_RUNS: f32 = 5.0;
-    /// Right fits reach 0.2 to 0.9, and white noise next to nothing.
-    pub const LEAST_CLARITY: f32 = 0.16;
     /// Durations that are all 30% off drift by 0.26 to 0.36.
     pub const MOST_DRIFT: f32 = 0.45;
-    /// Smoothing skips short runs, which gives a right fit under a loose prior up to about 0.2.
-    pub const MOST_DISORDER: f32 = 0.3;
+    /// Smoothing skips short runs, which gives a right fit under a loose prior up to about 0.35.
+    pub const MOST_DISORDER: f32 = 0.5;
     /// The right fit of a smooth cycle under a rough prior leads a shifted one by as little as 0.03.
     pub const LEAST_MARGIN: f32 = 0.018;
     /// Right fits of sensor data differ by up to 0.15 between codebooks.
     pub const MOST_DISAGREEMENT: f32 = 0.2;
     /// A lead of fewer nats than this, over all frames, may be chance.
     const LEAST_LEAD: f32 = 6.0;
+
+    /// Right fits reach 0.2 to 0.9, and white noise next to nothing. A loose prior reaches 0.2 on
+    /// input that has nothing to do with it.
+    pub fn least_clarity(prior: Automaton<'_>) -> f32 {
+        if prior.is_loose() { 0.25 } else { 0.16 }
+    }
 }
 
 /// A verdict with its grounds.
@@ -161,7 +166,7 @@ pub fn judge<'a>(
     let consulted = problem.known.iter().filter(|known| known.frame < sequences.frames()).count();
     let (reason, alternative) = if grounds.runs < Grounds::FEWEST_RUNS {
         (Reason::Short, None)
-    } else if grounds.clarity < Grounds::LEAST_CLARITY {
+    } else if grounds.clarity < Grounds::least_clarity(prior) {
         (Reason::Faint, None)
     } else if grounds.drift > Grounds::MOST_DRIFT || grounds.disorder > Grounds::MOST_DISORDER {
         (Reason::Mismatch, None)

@@ -22,9 +22,8 @@ impl Weights {
     /// nothing else stops the labels from following a slow drift.
     pub fn new(prior: Automaton<'_>, correlation: f32) -> Self {
         const CAUTION: f32 = 0.7;
-        let tight = (0..prior.classes()).filter(|&class| prior.tightness(class) > 0.0).count();
         let independence =
-            if 2 * tight > prior.classes() { (1.25 * (0.8 - correlation)).max(0.0) } else { 0.0 };
+            if prior.is_loose() { 0.0 } else { (1.25 * (0.8 - correlation)).max(0.0) };
         let decode = (prior.evidence_weight() * (1.0 + independence)).min(1.0);
         Self { search: if prior.labels_persist() { CAUTION * decode } else { decode }, decode }
     }

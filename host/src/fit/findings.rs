@@ -123,7 +123,7 @@ impl Findings {
         });
         Self {
             reason: judgement.reason,
-            why: why(judgement),
+            why: why(judgement, model.view().prior),
             advice: advice(judgement.reason),
             grounds: Some(judgement.grounds),
             contradicted: judgement.winner.score.contradicted,
@@ -197,7 +197,7 @@ impl Findings {
     }
 }
 
-fn why(judgement: &Judgement<'_>) -> String {
+fn why(judgement: &Judgement<'_>, prior: Automaton<'_>) -> String {
     let Grounds { runs, clarity, drift, .. } = judgement.grounds;
     match judgement.reason {
         Reason::Short => format!(
@@ -206,7 +206,7 @@ fn why(judgement: &Judgement<'_>) -> String {
         Reason::Faint => format!(
             "no labelling that follows the prior explains the input (clarity {:.2}, where {} is needed)",
             clarity.max(0.0),
-            Grounds::LEAST_CLARITY
+            Grounds::least_clarity(prior)
         ),
         Reason::Mismatch if drift > Grounds::MOST_DRIFT => format!(
             "the runs that were found are {:.1} times longer or shorter than the prior says",

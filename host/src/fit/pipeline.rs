@@ -26,7 +26,9 @@ const VOTES: usize = 4;
 /// Sequences need this many frames on average before scaling each by itself is tried.
 const SELF_SCALING_FRAMES: usize = 100;
 /// It must then do this much better, because it fails on a sequence that lacks the usual classes.
-const SELF_SCALING_LEAD: f32 = 1.03;
+const SELF_SCALING_LEAD: f32 = 0.015;
+/// Under a prior with an idle state such sequences are to be expected, so it must do far better.
+const SELF_SCALING_LEAD_WITH_IDLE: f32 = 0.25;
 /// The searches' part of the work, for the progress bar.
 const SEARCHING: f32 = 0.8;
 
@@ -91,7 +93,7 @@ impl Fitter<'_> {
         if let [fixed, other] = &views[..] {
             let loss = |view| Trained::cross_validate(view, &labels, classes, self.seed);
             let (fixed_loss, other_loss) = rayon::join(|| loss(fixed), || loss(other));
-            view = if f64::from(SELF_SCALING_LEAD) * other_loss? < fixed_loss? {
+            view = if f64::from(1.0 + self.handicap(other)) * other_loss? < fixed_loss? {
                 other
             } else {
                 fixed
@@ -137,8 +139,10 @@ impl Fitter<'_> {
             let judge = |(view, found)| Ok((view, found, searcher.judge(view, found)?));
             let judged: Vec<_> =
                 views.iter().zip(found.chunks(searches)).map(judge).collect::<Result<_>>()?;
-            let merit =
-                |(view, _, judgement): &(&View, _, Judgement<'_>)| merit(view, judgement, searched);
+            let merit = |(view, found, judgement): &(&View, &[Vec<Found>], Judgement<'_>)| {
+                merit(view, found, judgement, searched)
+                    - self.handicap(view) * judgement.winner.score.gain.abs()
+            };
             let (view, found, judgement) = judged
                 .into_iter()
                 .max_by(|a, b| merit(a).total_cmp(&merit(b)))
@@ -193,6 +197,15 @@ impl Fitter<'_> {
         Ok(votes)
     }
 
+    /// The fraction by which a view must beat fixed scaling.
+    fn handicap(&self, view: &View) -> f32 {
+        match (view.scaling, activity::idle_class(self.prior.automaton())) {
+            (Scaling::Fixed, _) => 0.0,
+            (_, None) => SELF_SCALING_LEAD,
+            (_, Some(_)) => SELF_SCALING_LEAD_WITH_IDLE,
+        }
+    }
+
     fn on_all_cores(
         &self,
         searcher: &Searcher<'_>,
@@ -206,10 +219,15 @@ impl Fitter<'_> {
     }
 }
 
-/// What scalings are compared by: first whether they fit at all, then the winner's score, less the
+/// What scalings are compared by: first whether they fit at all, then the mean best score, less the
 /// part of it that comes from telling sequences apart. Labels that follow the person explain a lot.
 /// Known frames do not count: which of them a labelling misses at its boundaries is chance.
-fn merit(view: &View, judgement: &Judgement<'_>, sequences: Sequences<'_>) -> f32 {
+fn merit(
+    view: &View,
+    found: &[Vec<Found>],
+    judgement: &Judgement<'_>,
+    sequences: Sequences<'_>,
+) -> f32 {
     let Judgement { winner, reason, .. } = judgement;
     let summed_entropy = |range: Range<usize>| {
         let (mut counts, frames) = ([0.0_f32; 256], range.len() as f32);
@@ -221,12 +239,10 @@ fn merit(view: &View, judgement: &Judgement<'_>, sequences: Sequences<'_>) -> f3
             .sum::<f32>()
     };
     let within = sequences.iter().map(summed_entropy).sum::<f32>() / sequences.frames() as f32;
-    let merit = winner.score.total() + winner.score.penalty
-        - view.weights.search * (winner.score.entropy - within);
-    let handicap = if view.scaling == Scaling::Fixed {
-        0.0
-    } else {
-        (SELF_SCALING_LEAD - 1.0) * winner.score.gain.abs()
-    };
-    merit - handicap - f32::from(reason.verdict() == Verdict::NoFit)
+    let bests = found.iter().filter_map(|found| found.first());
+    let score =
+        bests.map(|best| best.score.total() + best.score.penalty).sum::<f32>() / found.len() as f32;
+    score
+        - view.weights.search * (winner.score.entropy - within)
+        - f32::from(reason.verdict() == Verdict::NoFit)
 }

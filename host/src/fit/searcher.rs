@@ -89,7 +89,11 @@ impl<'a> Searcher<'a> {
             hint: &[],
             weight: view.weights.search,
             hold: 0.0,
-            effort: Effort::HOST,
+            // A loose prior has few states, and many optima that are nearly as good as the best.
+            effort: Effort {
+                starts: Effort::HOST.starts << u8::from(self.prior.is_loose()),
+                ..Effort::HOST
+            },
             seed: 0,
         }
     }

@@ -17,7 +17,7 @@ pub fn of_fit(fit: &Fit, inputs: &Recording) -> Result<String> {
         @if let Some(advice) = findings.advice { p { "What would help: " (advice) "." } }
         @for note in findings.notes() { p.note { "Note: " (note) "." } }
         (tables::questions(findings))
-        (tables::grounds(findings))
+        (tables::grounds(findings, model.view().prior))
         (timeline::section(model, inputs, &model.labels(), &[("found", &labels)]))
         (runs::section(model, inputs, &labels))
         (tables::candidates(findings))

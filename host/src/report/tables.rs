@@ -1,5 +1,6 @@
 //! The page's plain tables.
 
+use labelfree_core::prior::Automaton;
 use labelfree_core::search::Grounds;
 use maud::{Markup, html};
 
@@ -21,7 +22,7 @@ pub(super) fn questions(findings: &Findings) -> Markup {
     }
 }
 
-pub(super) fn grounds(findings: &Findings) -> Markup {
+pub(super) fn grounds(findings: &Findings, prior: Automaton<'_>) -> Markup {
     let Some(grounds) = findings.grounds else { return html! {} };
     let rows = [
         ("Runs", Some(grounds.runs), '≥', Grounds::FEWEST_RUNS, "for each class that occurs"),
@@ -29,7 +30,7 @@ pub(super) fn grounds(findings: &Findings) -> Markup {
             "Clarity",
             Some(grounds.clarity),
             '≥',
-            Grounds::LEAST_CLARITY,
+            Grounds::least_clarity(prior),
             "how much of the input the labels explain",
         ),
         (
