@@ -32,7 +32,7 @@ enum Kind {
     Shuffled,
 }
 
-const ROWS: [(Kind, usize); 9] = [
+const ROWS: [(Kind, usize); 8] = [
     (Kind::Spaced, 64),
     (Kind::Spaced, 128),
     (Kind::Spaced, 1000),
@@ -41,7 +41,6 @@ const ROWS: [(Kind, usize); 9] = [
     (Kind::SpacesEnciphered, 256),
     (Kind::Homophonic, 500),
     (Kind::Shuffled, 64),
-    (Kind::Shuffled, 256),
 ];
 
 fn main() -> Result<()> {
@@ -134,19 +133,6 @@ fn print_row(
         let right =
             plain.chars().zip(solved.plaintext.chars()).filter(|&(a, b)| a == b && a != ' ');
         let error = 1.0 - right.count() as f64 / letters as f64;
-        if env::var("V").is_ok() {
-            eprintln!(
-                "{error:.3} {} g{:.2} d{:.3} {}/{} {:?} {} {:.2}s",
-                solved.verdict,
-                solved.gain,
-                solved.doubt,
-                solved.found,
-                solved.starts,
-                solved.spaces,
-                solved.key.len(),
-                times[times.len() - 1]
-            );
-        } //DBG
         trusted += usize::from(solved.verdict == Verdict::Trusted);
         wrongly += usize::from(solved.verdict == Verdict::Trusted && error > WRONG);
         errors.push(error);

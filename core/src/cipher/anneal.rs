@@ -147,11 +147,14 @@ impl Climber<'_> {
         self.given[symbol] == UNLABELLED && self.reading.symbol_counts[symbol] > 0
     }
 
+    fn may_be_simple(&self) -> bool {
+        self.given.len() <= self.reading.language.letters()
+    }
+
     /// Metropolis: a change that gains `g` is taken with a chance of `exp(g / temperature)`.
     fn shake(&mut self, symbol: usize, temperature: f32, random: &mut Random) {
         let symbols = self.given.len();
-        let may_be_simple = symbols <= self.free.len() + 1;
-        let swaps = if may_be_simple { SWAPS_IF_SIMPLE } else { SWAPS_IF_HOMOPHONIC };
+        let swaps = if self.may_be_simple() { SWAPS_IF_SIMPLE } else { SWAPS_IF_HOMOPHONIC };
         for _ in 0..self.free.len() * usize::from(self.can_change(symbol)) {
             let (partner, letter) = if random.unit() < swaps {
                 let partner = random.below(symbols);
@@ -174,7 +177,9 @@ impl Climber<'_> {
     fn improve(&mut self, symbol: usize) -> Option<f32> {
         let mut odds = 0.0;
         let letters = self.free.iter().map(|&letter| (symbol, Some(letter)));
-        for (partner, letter) in letters.chain((0..self.given.len()).map(|other| (other, None))) {
+        // Homophones move one at a time, and their pairs are too many to try.
+        let partners = 0..if self.may_be_simple() { self.given.len() } else { 0 };
+        for (partner, letter) in letters.chain(partners.map(|other| (other, None))) {
             let letter = letter.unwrap_or(self.reading.key[partner]);
             let change = Change { symbol, letter, partner };
             if letter == self.reading.key[symbol]

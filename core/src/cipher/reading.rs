@@ -23,7 +23,7 @@ pub(super) struct Change {
 
 /// The state of a search. Scores are in units of [`PER_NAT`].
 pub(super) struct Reading<'a> {
-    language: Language<'a>,
+    pub language: Language<'a>,
     /// The letter of each symbol, and then [`UNLABELLED`] for the gaps.
     pub key: &'a mut [u8],
     /// The symbol at each place, as an index into `key`, and the step that reads it.

@@ -11,7 +11,7 @@
 
 mod ciphertext;
 mod corpus;
-pub(crate) mod solve;
+mod solve;
 mod text;
 
 use std::path::Path;
@@ -24,9 +24,12 @@ use self::ciphertext::{Ciphertext, has_spaces};
 pub use self::ciphertext::{Spaces, Symbols};
 pub use self::corpus::Corpus;
 use self::corpus::{Spelled, Spelling};
+use self::solve::Effort;
 use crate::error::in_file;
 use crate::{Error, Result};
 
+/// Most ciphers take one round. The sixth is for short homophonic ones, and for noise.
+const EFFORT: Effort = Effort { rounds: 6, places_per_symbol: 40 };
 /// Above this gain for each symbol, spaces that look like breaks between words are not questioned.
 const PLAINLY_WORDS: f32 = 0.6;
 
@@ -150,7 +153,7 @@ impl<'a> Decipherer<'a> {
             choices.par_iter().flat_map(|spaces| accents.par_iter().map(move |a| (spaces, a)));
         let accounts: Vec<Account> = pairs.map(account).collect::<Result<_>>()?;
         let ciphers: Vec<_> = accounts.iter().map(Account::cipher).collect();
-        let (best, solver) = solve::solve(&ciphers, self.seed)?;
+        let (best, solver) = solve::solve(&ciphers, EFFORT, self.seed)?;
         let Account { spaces, ciphertext, spelled, .. } = &accounts[best];
         let Judgement { verdict, winner, found } = solver.judge();
         let letters: Vec<char> =

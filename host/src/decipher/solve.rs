@@ -8,32 +8,42 @@ use rayon::prelude::*;
 
 use crate::Result;
 
-/// Starts that are made between two looks at the result, and the most rounds of them.
+/// Starts that are made between two looks at the result.
 const STARTS: usize = 4;
-const ROUNDS: usize = 6;
 /// The search ends once this many starts have found the best key.
 const AGREEING: usize = 3;
 /// Each round makes this many more sweeps than the one before.
 const SWEEPS: usize = 30;
-/// Annealing reads this many places for each symbol. Only the last climb reads the rest.
-const PLACES_PER_SYMBOL: usize = 40;
+
+/// How hard to search.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Effort {
+    /// The most rounds of starts.
+    pub rounds: usize,
+    /// Annealing reads this many places for each symbol. Only the last climb reads the rest.
+    pub places_per_symbol: usize,
+}
 
 /// The keys found so far for one cipher.
 #[derive(Clone, Debug)]
-pub(crate) struct Solver<'a> {
+pub(super) struct Solver<'a> {
     cipher: Cipher<'a>,
     keys: Vec<(Vec<u8>, Fitness)>,
 }
 
 /// Searches rival accounts of one text side by side, and returns the best with its index.
-pub(crate) fn solve<'a>(ciphers: &[Cipher<'a>], seed: u64) -> Result<(usize, Solver<'a>)> {
+pub(super) fn solve<'a>(
+    ciphers: &[Cipher<'a>],
+    effort: Effort,
+    seed: u64,
+) -> Result<(usize, Solver<'a>)> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut solvers: Vec<_> =
         ciphers.iter().map(|&cipher| Solver { cipher, keys: vec![] }).collect();
     let mut best = 0;
-    for round in 1..=ROUNDS {
+    for round in 1..=effort.rounds {
         let starts = std::array::from_fn(|_| Annealing::new(rng.random(), round * SWEEPS));
-        solvers.par_iter_mut().try_for_each(|solver| solver.extend(starts))?;
+        solvers.par_iter_mut().try_for_each(|solver| solver.extend(starts, effort))?;
         let gains: Vec<_> =
             solvers.iter().map(|solver| solver.judge().winner.fitness.gain).collect();
         best = (0..gains.len()).max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
@@ -55,9 +65,9 @@ impl Solver<'_> {
         judge(&self.cipher, &solutions).expect("a round has starts")
     }
 
-    fn extend(&mut self, starts: [Annealing; STARTS]) -> Result<()> {
+    fn extend(&mut self, starts: [Annealing; STARTS], effort: Effort) -> Result<()> {
         let (whole, symbols) = (self.cipher, self.cipher.given.len());
-        let opening = whole.tokens.get(..PLACES_PER_SYMBOL * symbols);
+        let opening = whole.tokens.get(..effort.places_per_symbol * symbols);
         let keys = starts.into_par_iter().map(|annealing| match opening {
             None => run(annealing, &whole, vec![0; symbols]),
             Some(tokens) => {

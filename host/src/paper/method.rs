@@ -42,7 +42,8 @@ pub struct Method {
     pub steps: u32,
 }
 
-/// The paper gives λ = 30, and none of the other numbers.
+/// The paper gives λ = 30, and none of the other numbers. A Gaussian generator may diverge once
+/// `rate · λ · γ` reaches 2.
 impl Default for Method {
     fn default() -> Self {
         let optimiser = Optimiser::Sgd;
@@ -51,7 +52,7 @@ impl Default for Method {
             sharpness: 1.0,
             order: 1,
             optimiser,
-            rate: 0.1,
+            rate: 0.05,
             batch: 250,
             steps: 1000,
         }
