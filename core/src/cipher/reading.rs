@@ -12,6 +12,8 @@ const HOPELESS: f32 = 12.0;
 /// Keys with `h` more symbols than letters in use are `(1 + h)^−this` as likely as simple ones.
 /// So a simple cipher stays simple unless the text insists, and a homophonic one hardly notices.
 const SIMPLICITY: f32 = 16.0;
+/// In a long text it grows, as do the gains from reading letters that the corpus lacks as others.
+const SIMPLICITY_PER_PLACE: f32 = 0.01;
 
 /// Gives `symbol` a new letter, and its old one to `partner`, unless that is `symbol` itself.
 #[derive(Clone, Copy)]
@@ -39,10 +41,6 @@ pub(super) struct Reading<'a> {
 
 fn crowding(count: u32) -> i64 {
     (PER_NAT * count as f32 * math::ln(count as f32)) as i64
-}
-
-fn complexity(homophones: u32) -> i64 {
-    (PER_NAT * SIMPLICITY * math::ln(1.0 + homophones as f32)) as i64
 }
 
 impl<'a> Reading<'a> {
@@ -98,7 +96,7 @@ impl<'a> Reading<'a> {
         let read: i64 = self.taken.iter().map(|step| step.cost()).sum();
         let crowded: i64 = self.letter_counts.iter().copied().map(crowding).sum();
         let all = crowding(self.letter_counts.iter().sum());
-        (all - crowded - read - complexity(self.homophones[0])) as f32 / PER_NAT
+        (all - crowded - read - self.complexity(self.homophones[0])) as f32 / PER_NAT
     }
 
     /// What `change` would gain, in nats, if that is more than `least`.
@@ -106,8 +104,9 @@ impl<'a> Reading<'a> {
     pub fn gain_of(&mut self, change: Change, least: f32) -> Option<f32> {
         let (old, counts, homophones) = self.counts_after(change);
         let before = [old, change.letter].map(|letter| self.letter_counts[usize::from(letter)]);
-        let counted = crowding(before[0]) + crowding(before[1]) + complexity(self.homophones[0])
-            - (crowding(counts[0]) + crowding(counts[1]) + complexity(homophones));
+        let counted =
+            crowding(before[0]) + crowding(before[1]) + self.complexity(self.homophones[0])
+                - (crowding(counts[0]) + crowding(counts[1]) + self.complexity(homophones));
         let hopeless = (PER_NAT * (least - HOPELESS)) as i64 - counted.max(0);
         let partner_letter = self.key[change.partner];
         (self.key[change.partner], self.key[change.symbol]) = (old, change.letter);
@@ -123,6 +122,11 @@ impl<'a> Reading<'a> {
         self.homophones[0] = homophones;
         (self.key[change.partner], self.key[change.symbol]) = (old, change.letter);
         self.reread::<true>(change, i64::MIN);
+    }
+
+    fn complexity(&self, homophones: u32) -> i64 {
+        let simplicity = SIMPLICITY.max(SIMPLICITY_PER_PLACE * self.text.len() as f32);
+        (PER_NAT * simplicity * math::ln(1.0 + homophones as f32)) as i64
     }
 
     /// The symbol's old letter, the counts that it and the new one would have, and the homophones.

@@ -16,7 +16,7 @@ mod text;
 
 use std::path::Path;
 
-use labelfree_core::cipher::{Cipher, Judgement};
+use labelfree_core::cipher::Cipher;
 use labelfree_core::{UNLABELLED, Verdict};
 use rayon::prelude::*;
 
@@ -24,12 +24,15 @@ use self::ciphertext::{Ciphertext, has_spaces};
 pub use self::ciphertext::{Spaces, Symbols};
 pub use self::corpus::Corpus;
 use self::corpus::{Spelled, Spelling};
-use self::solve::Effort;
+use self::solve::{Effort, Solved, solve};
 use crate::error::in_file;
 use crate::{Error, Result};
 
 /// Most ciphers take one round. The sixth is for short homophonic ones, and for noise.
-const EFFORT: Effort = Effort { rounds: 6, places_per_symbol: 40 };
+const ROUNDS: usize = 6;
+/// The starts read this many places for each symbol, and at least enough for the rare letters.
+const PLACES_PER_SYMBOL: usize = 40;
+const FEWEST_PLACES: usize = 2000;
 /// Above this gain for each symbol, spaces that look like breaks between words are not questioned.
 const PLAINLY_WORDS: f32 = 0.6;
 
@@ -153,11 +156,12 @@ impl<'a> Decipherer<'a> {
             choices.par_iter().flat_map(|spaces| accents.par_iter().map(move |a| (spaces, a)));
         let accounts: Vec<Account> = pairs.map(account).collect::<Result<_>>()?;
         let ciphers: Vec<_> = accounts.iter().map(Account::cipher).collect();
-        let (best, solver) = solve::solve(&ciphers, EFFORT, self.seed)?;
-        let Account { spaces, ciphertext, spelled, .. } = &accounts[best];
-        let Judgement { verdict, winner, found } = solver.judge();
+        let places = FEWEST_PLACES.max(PLACES_PER_SYMBOL * ciphers[0].given.len());
+        let Solved { account, key, verdict, fitness, starts, found } =
+            solve(&ciphers, Effort { rounds: ROUNDS, places }, self.seed)?;
+        let Account { spaces, ciphertext, spelled, .. } = &accounts[account];
         let letters: Vec<char> =
-            winner.key.iter().map(|&letter| spelled.alphabet[usize::from(letter)]).collect();
+            key.iter().map(|&letter| spelled.alphabet[usize::from(letter)]).collect();
         let key = ciphertext.symbols.iter().cloned().zip(letters.iter().copied());
         Ok(Decipherment {
             verdict,
@@ -165,9 +169,9 @@ impl<'a> Decipherer<'a> {
             key: key.skip(usize::from(*spaces == Spaces::Kept)).collect(),
             symbols,
             spaces: *spaces,
-            gain: winner.fitness.gain / ciphertext.tokens.len() as f32,
-            doubt: winner.fitness.doubt,
-            starts: solver.starts(),
+            gain: fitness.gain,
+            doubt: fitness.doubt,
+            starts,
             found,
         })
     }

@@ -1,7 +1,7 @@
 //! Runs the core's annealing from many starts, on all cores, until they agree.
 
-use labelfree_core::Budget;
 use labelfree_core::cipher::{Annealing, Cipher, Fitness, Judgement, Solution, judge};
+use labelfree_core::{Budget, Verdict};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
@@ -20,62 +20,70 @@ const SWEEPS: usize = 30;
 pub(super) struct Effort {
     /// The most rounds of starts.
     pub rounds: usize,
-    /// Annealing reads this many places for each symbol. Only the last climb reads the rest.
-    pub places_per_symbol: usize,
+    /// The starts read no more places than this. Only the best key is carried on to the rest.
+    pub places: usize,
 }
 
-/// The keys found so far for one cipher.
+/// The best key for the best of several accounts of one text.
 #[derive(Clone, Debug)]
-pub(super) struct Solver<'a> {
+pub(super) struct Solved {
+    /// The index of that account.
+    pub account: usize,
+    pub key: Vec<u8>,
+    /// The verdict, and the gain for each place and the doubt that it rests on.
+    pub verdict: Verdict,
+    pub fitness: Fitness,
+    pub starts: usize,
+    pub found: usize,
+}
+
+/// The keys found so far for one account.
+struct Solver<'a> {
     cipher: Cipher<'a>,
     keys: Vec<(Vec<u8>, Fitness)>,
 }
 
-/// Searches rival accounts of one text side by side, and returns the best with its index.
-pub(super) fn solve<'a>(
-    ciphers: &[Cipher<'a>],
-    effort: Effort,
-    seed: u64,
-) -> Result<(usize, Solver<'a>)> {
+/// Searches the accounts side by side, until the starts of the one that leads agree.
+pub(super) fn solve(accounts: &[Cipher<'_>], effort: Effort, seed: u64) -> Result<Solved> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let mut solvers: Vec<_> =
-        ciphers.iter().map(|&cipher| Solver { cipher, keys: vec![] }).collect();
-    let mut best = 0;
+    let opening = |whole: &Cipher<'_>| whole.tokens.len().min(effort.places);
+    let mut solvers: Vec<_> = (accounts.iter())
+        .map(|whole| Solver {
+            cipher: Cipher { tokens: &whole.tokens[..opening(whole)], ..*whole },
+            keys: Vec::new(),
+        })
+        .collect();
+    let mut account = 0;
     for round in 1..=effort.rounds {
         let starts = std::array::from_fn(|_| Annealing::new(rng.random(), round * SWEEPS));
-        solvers.par_iter_mut().try_for_each(|solver| solver.extend(starts, effort))?;
+        solvers.par_iter_mut().try_for_each(|solver| solver.extend(starts))?;
         let gains: Vec<_> =
             solvers.iter().map(|solver| solver.judge().winner.fitness.gain).collect();
-        best = (0..gains.len()).max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
-        if solvers[best].judge().found >= AGREEING {
+        account = (0..gains.len()).max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
+        if solvers[account].judge().found >= AGREEING {
             break;
         }
     }
-    Ok((best, solvers.swap_remove(best)))
+    let (whole, solver) = (&accounts[account], &solvers[account]);
+    let Judgement { verdict, winner, found } = solver.judge();
+    let mut key = winner.key.to_vec();
+    if opening(whole) < whole.tokens.len() && verdict != Verdict::NoFit {
+        (key, _) = run(Annealing::climb(), whole, key)?;
+    }
+    let fitness = Fitness { gain: winner.fitness.gain / opening(whole) as f32, ..winner.fitness };
+    Ok(Solved { account, key, verdict, fitness, starts: solver.keys.len(), found })
 }
 
 impl Solver<'_> {
-    pub fn starts(&self) -> usize {
-        self.keys.len()
-    }
-
-    pub fn judge(&self) -> Judgement<'_> {
+    fn judge(&self) -> Judgement<'_> {
         let solutions: Vec<_> =
             self.keys.iter().map(|(key, fitness)| Solution { key, fitness: *fitness }).collect();
         judge(&self.cipher, &solutions).expect("a round has starts")
     }
 
-    fn extend(&mut self, starts: [Annealing; STARTS], effort: Effort) -> Result<()> {
-        let (whole, symbols) = (self.cipher, self.cipher.given.len());
-        let opening = whole.tokens.get(..effort.places_per_symbol * symbols);
-        let keys = starts.into_par_iter().map(|annealing| match opening {
-            None => run(annealing, &whole, vec![0; symbols]),
-            Some(tokens) => {
-                let (key, _) = run(annealing, &Cipher { tokens, ..whole }, vec![0; symbols])?;
-                run(Annealing::climb(), &whole, key)
-            }
-        });
-        self.keys.extend(keys.collect::<Result<Vec<_>>>()?);
+    fn extend(&mut self, starts: [Annealing; STARTS]) -> Result<()> {
+        let run = |annealing| run(annealing, &self.cipher, vec![0; self.cipher.given.len()]);
+        self.keys.extend(starts.into_par_iter().map(run).collect::<Result<Vec<_>>>()?);
         Ok(())
     }
 }
