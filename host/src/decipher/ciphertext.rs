@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use labelfree_core::{Token, limits};
 
-use super::text::{composed, is_letter, lowercase};
+use super::text::{is_letter, lowercase};
 use crate::{Error, Result};
 
 /// What the symbols of a ciphertext are.
@@ -85,15 +85,14 @@ pub(super) fn has_spaces(text: &str) -> bool {
 impl Ciphertext {
     pub fn new(text: &str, symbols: Symbols, spaces: Spaces) -> Result<Self> {
         let mut read = Self { symbols: IndexSet::new(), tokens: Vec::new(), pieces: Vec::new() };
-        let text = composed(text);
         if spaces == Spaces::Kept {
             read.symbols.insert(" ".into());
         }
         if symbols == Symbols::Words {
-            words(&text).for_each(|word| read.push(word, false));
+            words(text).for_each(|word| read.push(word, false));
         } else {
-            let space_is_symbol = spaces == Spaces::Enciphered && has_spaces(&text);
-            for character in text.trim_matches(['\r', '\n']).chars().filter(|&c| c != '\r') {
+            let space_is_symbol = spaces == Spaces::Enciphered && has_spaces(text);
+            for character in text.trim_matches('\n').chars() {
                 let is_symbol = match symbols {
                     _ if character == ' ' => space_is_symbol,
                     Symbols::Letters => is_letter(character),

@@ -115,6 +115,7 @@ impl<'a> Decipherer<'a> {
 
     /// Deciphers a text.
     pub fn decipher(&self, text: &str) -> Result<Decipherment> {
+        let text = &text::composed(text).replace("\r\n", "\n").replace('\r', "\n");
         let symbols = self.symbols.unwrap_or_else(|| Symbols::of(text));
         match (self.spaces, symbols) {
             (Some(Spaces::Kept), Symbols::Words) => {
