@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use labelfree::Prior;
 use labelfree::paper::{Method, Optimiser, Task, Transitions};
+use labelfree::{Fitter, Prior, Verdict};
 use labelfree_core::objective::{self, Ascent, Chain};
 use labelfree_core::optimiser::Adam;
 use labelfree_core::{Budget, Frames, Inputs, Kernel, Sequences, Token};
@@ -39,6 +39,21 @@ fn every_optimiser_climbs_and_a_higher_order_changes_nothing_for_a_matrix() {
     }
     let first = Method { steps: 300, ..Method::default() };
     assert_close(reached(Method { order: 3, ..first }), reached(first), 1e-3);
+}
+
+#[test]
+fn a_published_fit_is_trusted_only_when_it_finds_the_labels() {
+    let chain = Transitions::chosen();
+    let (task, prior) = (Task::draw(&chain, 2).unwrap(), chain.prior().unwrap());
+    let inputs = task.recording().unwrap();
+    for (lambda, verdict) in
+        [(10.0, Verdict::Trusted), (0.0, Verdict::NoFit), (1000.0, Verdict::NoFit)]
+    {
+        let fit = Fitter::new(&prior)
+            .fit_published(&Method { lambda, ..Method::default() }, &inputs)
+            .unwrap();
+        assert_eq!(fit.verdict(), verdict, "{lambda}: {}", fit.findings.why);
+    }
 }
 
 #[test]

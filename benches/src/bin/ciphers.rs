@@ -9,6 +9,7 @@ use std::path::Path;
 use std::time::Instant;
 use std::{env, fs};
 
+use cpu_time::ProcessTime;
 use labelfree::Verdict;
 use labelfree::decipher::{Corpus, Decipherer};
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -17,7 +18,9 @@ use rand_xoshiro::Xoshiro256PlusPlus as Rng;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// Passages in a row with spaces, and in one of the slower rows.
 const PASSAGES: u64 = 50;
+const FEWER_PASSAGES: u64 = 15;
 const SEEDS: u64 = 10;
 /// A trusted reading with more wrong letters than this counts as wrongly trusted.
 const WRONG: f64 = 0.1;
@@ -55,8 +58,10 @@ fn main() -> Result<()> {
     }
     let books: Vec<_> =
         texts.iter().filter_map(|(name, path)| Some((name.split_once('-')?, path))).collect();
-    println!("| Cipher | Corpus | Mean error | Trusted | Wrongly | Mean time | Slowest |");
-    println!("|---|---|---|---|---|---|---|");
+    println!(
+        "| Cipher | Corpus | Mean error | Trusted | Wrongly | Mean CPU time | Most CPU time | Slowest |"
+    );
+    println!("|---|---|---|---|---|---|---|---|");
     for ((language, author), corpus) in &books {
         let others = books.iter().filter(|(other, _)| other.0 == *language && other.1 != *author);
         for ((_, other), book) in others {
@@ -66,7 +71,8 @@ fn main() -> Result<()> {
                 if is_wanted(&row) {
                     let passage =
                         |seed| encipher(&book, kind, length, &mut Rng::seed_from_u64(seed));
-                    print_row(&row, corpus, (0..PASSAGES).map(passage))?;
+                    let count = if kind == Kind::Spaced { PASSAGES } else { FEWER_PASSAGES };
+                    print_row(&row, corpus, (0..count).map(passage))?;
                 }
             }
         }
@@ -125,10 +131,12 @@ fn print_row(
     ciphers: impl Iterator<Item = (String, String)>,
 ) -> Result<()> {
     let (mut errors, mut times, mut trusted, mut wrongly) = (Vec::new(), Vec::new(), 0, 0);
+    let mut slowest = 0.0_f64;
     for (seed, (cipher, plain)) in (0..).zip(ciphers) {
-        let start = Instant::now();
+        let (start, work) = (Instant::now(), ProcessTime::now());
         let solved = Decipherer::new(&Corpus::read(corpus)?).seed(seed).decipher(&cipher)?;
-        times.push(start.elapsed().as_secs_f64());
+        times.push(work.elapsed().as_secs_f64());
+        slowest = slowest.max(start.elapsed().as_secs_f64());
         let letters = plain.chars().filter(|&c| c != ' ').count();
         let right =
             plain.chars().zip(solved.plaintext.chars()).filter(|&(a, b)| a == b && a != ' ');
@@ -139,7 +147,7 @@ fn print_row(
     }
     let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
     println!(
-        "| {row} | {:.2}% | {trusted} of {} | {wrongly} | {:.2} s | {:.2} s |",
+        "| {row} | {:.2}% | {trusted} of {} | {wrongly} | {:.2} s | {:.2} s | {slowest:.2} s |",
         100.0 * mean(&errors),
         errors.len(),
         mean(&times),

@@ -5,6 +5,7 @@ mod adapt;
 mod features;
 mod findings;
 mod pipeline;
+mod published;
 mod sample;
 mod searcher;
 mod train;

@@ -100,8 +100,15 @@ impl Method {
         Ok(Trained { predictor: parameters, generator, value, classes, sharpness })
     }
 
-    /// Checks the settings, and writes the prior out as a chain of this order.
+    /// The prior, written out as a chain of this order.
     pub(super) fn table(&self, prior: &Prior) -> Result<Vec<f32>> {
+        let (mut table, prior) = (vec![0.0; self.check(prior)?], prior.automaton());
+        Chain::of(prior, self.order, &mut table, &mut vec![0.0; Chain::scratch(prior)])?;
+        Ok(table)
+    }
+
+    /// Checks the settings, and returns the length of that table.
+    pub(crate) fn check(&self, prior: &Prior) -> Result<usize> {
         let (automaton, order) = (prior.automaton(), self.order);
         let is_positive = |value: f32| value.is_finite() && value > 0.0;
         if !(is_positive(self.sharpness)
@@ -117,15 +124,12 @@ impl Method {
         let fitting =
             |order| Chain::table_len(automaton.classes(), order).filter(|&n| n <= LARGEST_TABLE);
         let highest = (1..=Chain::MAX_ORDER).take_while(|&order| fitting(order).is_some()).count();
-        let Some(entries) = fitting(order).filter(|_| (1..=highest).contains(&order)) else {
-            let classes = automaton.classes();
-            return Err(Error::new(format!(
-                "with {classes} labels the order must be 1 to {highest}"
-            )));
-        };
-        let mut table = vec![0.0; entries];
-        Chain::of(automaton, order, &mut table, &mut vec![0.0; Chain::scratch(automaton)])?;
-        Ok(table)
+        fitting(order).filter(|_| (1..=highest).contains(&order)).ok_or_else(|| {
+            Error::new(format!(
+                "with {} labels the order must be 1 to {highest}",
+                automaton.classes()
+            ))
+        })
     }
 }
 

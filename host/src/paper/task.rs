@@ -129,6 +129,16 @@ impl Task {
         (inputs, Sequences::new(&[FRAMES]).expect("the sequence is not empty"))
     }
 
+    /// The same as a recording, whose symbols are named `0`, `1`, ….
+    pub fn recording(&self) -> Result<Recording> {
+        self.written(&self.labels)
+    }
+
+    fn written(&self, labels: &[u8]) -> Result<Recording> {
+        let symbol = |&label: &u8| self.permutation[usize::from(label)].to_string();
+        Recording::from_symbols(labels.iter().map(symbol))
+    }
+
     /// The weights of the true permutation, one for each symbol's label and zero elsewhere.
     pub(super) fn truth(&self) -> Vec<f32> {
         let classes = self.permutation.len();
@@ -183,12 +193,8 @@ impl Task {
 
     /// The same error for the predictor that `fit` learns by default, and its verdict.
     pub fn search(&self, prior: &Prior, seed: u64) -> Result<(f64, Verdict)> {
-        let recording = |labels: &[u8]| {
-            let symbol = |&label: &u8| self.permutation[usize::from(label)].to_string();
-            Recording::from_symbols(labels.iter().map(symbol))
-        };
-        let fit = Fitter::new(prior).seed(seed).fit(&recording(&self.labels)?)?;
-        let prediction = fit.forced().predict(&recording(&self.test_labels)?, Decode::Frame)?;
+        let fit = Fitter::new(prior).seed(seed).fit(&self.recording()?)?;
+        let prediction = fit.forced().predict(&self.written(&self.test_labels)?, Decode::Frame)?;
         Ok((self.error_of(prediction.labels.into_iter()), fit.verdict()))
     }
 

@@ -1,0 +1,63 @@
+//! A fit by the method as published. The default search is its judge.
+
+use labelfree_core::search::{Reason, difference};
+use labelfree_core::{Kernel, Verdict};
+
+use super::{Fit, Fitter};
+use crate::encoder::Encoder;
+use crate::memory::Memory;
+use crate::paper::Method;
+use crate::{Decode, Model, Recording, Result};
+
+/// Two models whose labels have a larger [`difference`] have not found the same thing.
+const MOST_DIFFERENCE: f32 = 0.15;
+
+impl Fitter<'_> {
+    /// Learns the predictor by `method` alone, from one random start.
+    ///
+    /// Objective (4) cannot tell a local optimum from the truth, so [`Self::fit`] runs too. It
+    /// chooses the scaling, and its verdict stands only if both label the input alike. Known frames
+    /// reach only that search.
+    pub fn fit_published(&self, method: &Method, inputs: &Recording) -> Result<Fit> {
+        method.check(self.prior)?;
+        let Fit { model: judge, mut findings } = self.fit(inputs)?;
+        let (searched, kernel) = (judge.view(), Kernel::best());
+        let encoder = Encoder::new(inputs, searched.input, searched.features.iter())?;
+        let mut encoded = encoder.empty();
+        for sequence in inputs.sequences().iter() {
+            encoder.encode(sequence.clone(), &mut encoder.begin(sequence, false), &mut encoded);
+        }
+        // A missing frame keeps its place, as the mean.
+        encoded.values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);
+        let frames = encoded.inputs();
+        let trained = method.train(self.prior, (frames, inputs.sequences()), self.seed)?;
+
+        let (predictor, classes) = (trained.view()?, self.prior.labels().len());
+        let mut probabilities = vec![0.0; frames.count() * classes];
+        let mut scratch = Memory::new(predictor.scratch(frames));
+        predictor.predict_all(kernel, frames, &mut probabilities, &mut scratch)?;
+        let share = |class: usize| {
+            let total: f64 =
+                probabilities[class..].iter().step_by(classes).map(|&q| f64::from(q)).sum();
+            (total / frames.count() as f64).min(1.0) as f32
+        };
+        let shares: Vec<f32> = (0..classes).map(share).collect();
+        let mut view = labelfree_core::Model { predictor, shares: &shares, ..searched };
+
+        let labels =
+            |model: &Model| model.predict(inputs, Decode::Smooth).map(|found| found.labels);
+        let differing = difference(&labels(&Model::from_view(&view)?)?, &labels(&judge)?);
+        findings.unseen.clear();
+        if differing > MOST_DIFFERENCE && view.verdict != Verdict::NoFit {
+            (view.verdict, findings.reason) = (Verdict::NoFit, Reason::Mismatch);
+            findings.why = format!(
+                "the published method missed the best labelling that the search knows: they differ by {:.0}%",
+                100.0 * differing
+            );
+            findings.advice = Some("try another lambda or seed, or the default method");
+            findings.confused.clear();
+            findings.questions.clear();
+        }
+        Ok(Fit { model: Model::from_view(&view)?, findings })
+    }
+}
