@@ -2,9 +2,12 @@
 
 mod ciphers;
 mod decoders;
+mod export;
 mod model_format;
 mod objectives;
 mod paper;
 mod priors;
+mod streams;
 mod support;
 mod verify;
+mod windows;

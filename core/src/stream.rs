@@ -99,6 +99,9 @@ pub struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
+    /// The pointer-sized words that C sets aside for the stream itself. In Rust it takes no more.
+    pub const HANDLE_WORDS: usize = 48;
+
     /// The words of memory that it needs.
     pub fn words(model: &Model<'_>, lag: usize) -> usize {
         let (shape, (features, moments)) = (model.shape(), model.held());

@@ -84,6 +84,23 @@ pub(crate) enum SequenceScale {
     Running { moments: Vec<Moments>, seen: Range<usize> },
 }
 
+impl Recording {
+    /// The index of each of a model's numeric columns, matched by name.
+    pub(crate) fn columns<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str> + Clone,
+    ) -> Result<Vec<usize>> {
+        let Values::Frames { features, .. } = &self.values else {
+            return Err(self.error("the model reads numeric columns, not a `symbol` column"));
+        };
+        let column = |name| find(features.iter().map(String::as_str), name);
+        names.clone().map(column).collect::<Option<_>>().ok_or_else(|| {
+            let absent = listed(names.filter(|name| column(name).is_none()));
+            self.error(format!("the model needs numeric columns that are not here: {absent}"))
+        })
+    }
+}
+
 impl<'a> Encoder<'a> {
     /// Matches a model's features, or symbols, to the recording's by name.
     pub fn new<'n>(
@@ -93,27 +110,12 @@ impl<'a> Encoder<'a> {
     ) -> Result<Self> {
         let (mut columns, mut tokens) = (Vec::new(), Vec::new());
         match (&recording.values, input) {
-            (Values::Frames { features, .. }, Input::Frames { .. }) => {
-                let column = |name| find(features.iter().map(String::as_str), name);
-                let absent: Vec<_> = names.clone().filter(|name| column(name).is_none()).collect();
-                if !absent.is_empty() {
-                    return Err(recording.error(format!(
-                        "the model needs numeric columns that are not here: {}",
-                        listed(absent)
-                    )));
-                }
-                columns.extend(names.clone().filter_map(column));
-            }
+            (_, Input::Frames { .. }) => columns = recording.columns(names.clone())?,
             (Values::Symbols(symbols), Input::Symbols) => {
                 let token = |symbol: &String| {
                     names.clone().position(|name| name == symbol).map_or(Token::MISSING, Token::new)
                 };
                 tokens.extend(symbols.names.iter().map(token));
-            }
-            (Values::Symbols(_), _) => {
-                return Err(
-                    recording.error("the model reads numeric columns, not a `symbol` column")
-                );
             }
             (Values::Frames { .. }, _) => {
                 return Err(recording.error("the model reads a `symbol` column, and there is none"));

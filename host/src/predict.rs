@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::encoder::Encoder;
 use crate::memory::Memory;
-use crate::{Error, Model, Recording, Result};
+use crate::{Error, Model, Recording, Result, Window, window};
 
 /// Frames that go through the predictor at a time.
 const STRIDE: usize = 1024;
@@ -80,9 +80,27 @@ pub struct Prediction {
     pub missing: usize,
 }
 
+impl Prediction {
+    /// Gives every row of `inputs` the answer of its window, if there are windows.
+    pub(crate) fn for_rows(self, window: Option<Window>, inputs: &Recording) -> Self {
+        let Some(window) = window else { return self };
+        let answers = self.labels.into_iter().zip(self.confidence);
+        let rows = window::rows(window, inputs.sequences()).zip(answers);
+        let (labels, confidence) =
+            rows.flat_map(|(rows, answer)| rows.map(move |_| answer)).unzip();
+        Self { labels, confidence, missing: self.missing }
+    }
+}
+
 impl Model {
-    /// Labels every frame. Columns are matched to the model's features by name.
+    /// Labels every row. Columns are matched to the model's by name. If the model has a window, each
+    /// row gets the label of its window, and a lag counts windows.
     pub fn predict(&self, inputs: &Recording, decode: Decode) -> Result<Prediction> {
+        let prediction = self.predict_frames(&*self.frames(inputs)?, decode)?;
+        Ok(prediction.for_rows(self.view().window, inputs))
+    }
+
+    fn predict_frames(&self, inputs: &Recording, decode: Decode) -> Result<Prediction> {
         let model = self.view();
         let encoder = Encoder::new(inputs, model.input, model.features.iter())?;
         let (mut labels, mut confidence) = (vec![0; inputs.frames()], vec![0.0; inputs.frames()]);

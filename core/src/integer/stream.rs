@@ -35,6 +35,9 @@ impl Model<'_> {
 }
 
 impl<'a> Stream<'a> {
+    /// The pointer-sized words that C sets aside for the stream itself. In Rust it takes no more.
+    pub const HANDLE_WORDS: usize = 44;
+
     /// The words of memory that it needs.
     pub fn words(model: &Model<'_>) -> usize {
         let shape = model.shape();
@@ -82,33 +85,35 @@ impl<'a> Stream<'a> {
         row: &[S],
     ) -> Result<Option<Decision<'_, u16>>, Error> {
         ensure(row.len() == shape.columns, Error::Shape)?;
-        match shape.window {
-            None => self.decoder.push(code, shape, row).map(Some),
+        let is_missing = match shape.window {
+            None => self.decoder.scale(row),
             Some(window) => match self.windower.push(window, row, self.window_memory)? {
-                Some(frame) => self.decoder.push(code, shape, frame).map(Some),
-                None => Ok(None),
+                Some(frame) => self.decoder.scale(frame),
+                None => return Ok(None),
             },
-        }
+        };
+        self.decoder.decide(code, shape, is_missing).map(Some)
     }
 }
 
 impl Decoder<'_> {
+    /// Takes in a frame, and returns whether it is missing.
     #[inline(always)]
-    fn push<S: Sample>(
+    fn scale<S: Sample>(&mut self, frame: &[S]) -> bool {
+        let mut slots = self.frame.iter_mut().zip(frame).zip(self.model.scales);
+        !slots
+            .all(|((slot, &value), scale)| scale.apply(value).map(|value| *slot = value).is_some())
+    }
+
+    #[inline(always)]
+    fn decide(
         &mut self,
         code: Code,
         shape: Shape,
-        row: &[S],
+        is_missing: bool,
     ) -> Result<Decision<'_, u16>, Error> {
-        let frame = self.frame.get_mut(..shape.features()).ok_or(Error::Shape)?;
+        let frame = self.frame.get(..shape.features()).ok_or(Error::Shape)?;
         let sums = self.sums.get_mut(..shape.classes).ok_or(Error::Shape)?;
-        let mut is_missing = false;
-        for ((scaled, &value), scale) in frame.iter_mut().zip(row).zip(self.model.scales) {
-            match scale.apply(value) {
-                Some(value) => *scaled = value,
-                None => is_missing = true,
-            }
-        }
         self.model.predictor.apply(code, frame, sums)?;
         let (evidence, prior) = (self.model.evidence(sums, is_missing), self.model.prior);
         match core::mem::replace(&mut self.has_begun, true) {

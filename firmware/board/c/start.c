@@ -30,7 +30,7 @@ void reset(void) {
     int (*volatile program)(void) = main;
     int status = program();
     fflush(stdout);
-    stop(status);
+    stop((uint32_t)status);
 }
 
 __attribute__((section(".vector_table"), used)) static const struct {

@@ -4,6 +4,7 @@ mod adapt;
 mod decipher;
 mod demo;
 mod eval;
+mod export;
 mod findings;
 mod fit;
 mod inspect;
@@ -31,6 +32,7 @@ enum Command {
     Predict(predict::Predict),
     Eval(eval::Eval),
     Adapt(adapt::Adapt),
+    Export(export::Export),
     Inspect(inspect::Inspect),
     Decipher(decipher::Decipher),
     Verify(verify::Verify),
@@ -69,6 +71,7 @@ pub fn run() -> ExitCode {
         Command::Predict(command) => command.run(out),
         Command::Eval(command) => command.run(out),
         Command::Adapt(command) => command.run(out),
+        Command::Export(command) => command.run(out),
         Command::Inspect(command) => command.run(out),
         Command::Decipher(command) => command.run(out),
         Command::Verify(command) => command.run(out),

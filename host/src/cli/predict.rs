@@ -40,6 +40,10 @@ pub fn note_missing(prediction: &Prediction) {
 impl Predict {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         let (model, inputs) = (terminal::load_model(&self.model)?, Recording::read(&self.inputs)?);
+        if model.looks_ahead() && matches!(self.decoding.decode, Decode::Filter | Decode::Lag(_)) {
+            say("note: this model scales each sequence as a whole, and here sees only its past; \
+                 one fitted with --scaling running is trained for that");
+        }
         let prediction = model.predict(&inputs, self.decoding.decode)?;
         note_missing(&prediction);
         Ok(write_predictions(out, &inputs, &model.labels(), &prediction)?)

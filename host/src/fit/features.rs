@@ -36,7 +36,7 @@ pub(super) struct Features {
 }
 
 /// The numeric columns that could be signals, and the names of those that are clocks.
-pub(super) fn signals(inputs: &Recording) -> (Vec<usize>, Vec<String>) {
+pub(crate) fn signals(inputs: &Recording) -> (Vec<usize>, Vec<String>) {
     let (names, values) = inputs.features();
     let is_clock = |&column: &usize| {
         let at = |frame: usize| values[frame * names.len() + column];

@@ -19,6 +19,7 @@ use labelfree_core::Verdict;
 use labelfree_core::scaling::Scaling;
 use labelfree_core::search::Known;
 
+pub(crate) use self::features::signals;
 use crate::{Error, Model, Prior, Recording, Result};
 
 /// The settings of a fit.

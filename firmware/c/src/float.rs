@@ -1,0 +1,170 @@
+//! Running a model in `f32`.
+
+use core::ffi::c_void;
+
+use labelfree_core::{Decision, Model, Sample, Stream};
+
+use crate::boundary::{Handle, answer, borrow, claim, labelfree_status, status};
+
+/// A model at work on one stream. It must stay where it is once it has started.
+#[repr(C)]
+pub struct labelfree_stream {
+    opaque: [usize; 48],
+}
+
+const _: () = assert!(size_of::<labelfree_stream>() == Stream::HANDLE_WORDS * size_of::<usize>());
+
+/// The answer for one frame.
+#[repr(C)]
+pub struct labelfree_decision {
+    /// The likeliest class.
+    pub label: usize,
+    /// Its probability.
+    pub confidence: f32,
+    /// The probability of each class, valid until the next call on the stream.
+    pub probabilities: *const f32,
+}
+
+impl From<Decision<'_, f32>> for labelfree_decision {
+    fn from(Decision { label, confidence, probabilities }: Decision<'_, f32>) -> Self {
+        Self { label, confidence, probabilities: probabilities.as_ptr() }
+    }
+}
+
+/// The words of memory that a model needs at this lag, or zero if the model is refused.
+///
+/// # Safety
+/// `model` points to `bytes` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_words(model: *const c_void, bytes: usize, lag: usize) -> usize {
+    // SAFETY: by the contract.
+    let model =
+        unsafe { borrow(model.cast(), bytes) }.ok().and_then(|bytes| Model::read(bytes).ok());
+    model.map_or(0, |model| Stream::words(&model, lag))
+}
+
+/// Checks a model and starts a sequence. Each answer is for the frame `lag` before the latest.
+///
+/// # Safety
+/// `model` points to `bytes` bytes, and `memory` to `words` words. Both stay as the library leaves
+/// them while the stream is in use, and only one call on a stream runs at a time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_start(
+    stream: *mut labelfree_stream,
+    model: *const c_void,
+    bytes: usize,
+    lag: usize,
+    memory: *mut f32,
+    words: usize,
+) -> labelfree_status {
+    // SAFETY: by the contract.
+    status(|| unsafe {
+        Handle::start(stream, || {
+            Ok(Stream::new(Model::read(borrow(model.cast(), bytes)?)?, lag, claim(memory, words)?)?)
+        })
+    })
+}
+
+/// # Safety
+/// As for the functions that call it.
+unsafe fn push<S: Sample>(
+    stream: *mut labelfree_stream,
+    (row, columns): (*const S, usize),
+    decision: *mut labelfree_decision,
+) -> labelfree_status {
+    // SAFETY: by the contract.
+    unsafe {
+        answer(stream, decision, |stream: &mut Stream<'_>| {
+            Ok(stream.push(borrow(row, columns)?)?.map(Into::into))
+        })
+    }
+}
+
+/// Takes one row, and decides a frame if one is due. A value that is not finite is missing.
+///
+/// # Safety
+/// `stream` is all zeros or has been started, and `row` points to `columns` values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_push_f32(
+    stream: *mut labelfree_stream,
+    row: *const f32,
+    columns: usize,
+    decision: *mut labelfree_decision,
+) -> labelfree_status {
+    // SAFETY: by the contract.
+    unsafe { push(stream, (row, columns), decision) }
+}
+
+/// The same for a row of 16-bit integers, in the units of the fitted table.
+///
+/// # Safety
+/// `stream` is all zeros or has been started, and `row` points to `columns` values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_push_i16(
+    stream: *mut labelfree_stream,
+    row: *const i16,
+    columns: usize,
+    decision: *mut labelfree_decision,
+) -> labelfree_status {
+    // SAFETY: by the contract.
+    unsafe { push(stream, (row, columns), decision) }
+}
+
+/// The same for a row of 32-bit integers, in the units of the fitted table.
+///
+/// # Safety
+/// `stream` is all zeros or has been started, and `row` points to `columns` values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_push_i32(
+    stream: *mut labelfree_stream,
+    row: *const i32,
+    columns: usize,
+    decision: *mut labelfree_decision,
+) -> labelfree_status {
+    // SAFETY: by the contract.
+    unsafe { push(stream, (row, columns), decision) }
+}
+
+/// The same for a model of symbols. An index past its alphabet is missing.
+///
+/// # Safety
+/// `stream` is all zeros or has been started.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_push_symbol(
+    stream: *mut labelfree_stream,
+    symbol: usize,
+    decision: *mut labelfree_decision,
+) -> labelfree_status {
+    // SAFETY: by the contract.
+    unsafe {
+        answer(stream, decision, |stream: &mut Stream<'_>| {
+            Ok(stream.push_symbol(symbol)?.map(Into::into))
+        })
+    }
+}
+
+/// At the end of a sequence, decides the next frame that still waits for its lag. Once none does, it
+/// returns `LABELFREE_WAITING` and starts a new sequence.
+///
+/// # Safety
+/// `stream` is all zeros or has been started.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_drain(
+    stream: *mut labelfree_stream,
+    decision: *mut labelfree_decision,
+) -> labelfree_status {
+    // SAFETY: by the contract.
+    unsafe {
+        answer(stream, decision, |stream: &mut Stream<'_>| Ok(stream.drain().map(Into::into)))
+    }
+}
+
+/// Starts a new sequence.
+///
+/// # Safety
+/// `stream` is all zeros or has been started.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_restart(stream: *mut labelfree_stream) -> labelfree_status {
+    // SAFETY: by the contract.
+    status(|| unsafe { Handle::open(stream) }.map(Stream::restart))
+}

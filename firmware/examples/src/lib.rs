@@ -1,0 +1,5 @@
+//! Stand-ins for the examples' sensors.
+
+#![no_std]
+
+pub mod playback;

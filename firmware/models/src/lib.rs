@@ -1,0 +1,8 @@
+//! What `labelfree export` writes, as `tools/export` runs it. In your own firmware, such a file is
+//! one more module.
+
+#![no_std]
+
+pub mod fan;
+pub mod washer;
+pub mod washer_integer;

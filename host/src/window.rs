@@ -1,0 +1,176 @@
+//! Tables of raw samples, where one window of rows makes a frame.
+//!
+//! A sequence's last rows, if they do not fill a window, count as part of the window before them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::Path;
+
+use indexmap::IndexSet;
+use labelfree_core::model::{Input, Names};
+use labelfree_core::scaling::Scale;
+use labelfree_core::window::{Window, Windower};
+use labelfree_core::{Dense, Predictor, Sequences, limits};
+
+use crate::error::in_file;
+use crate::recording::{Categories, Values, ends_of};
+use crate::{Error, Known, Model, Prior, Recording, Result, files, fit};
+
+/// The name of each feature of these channels, such as `x.rms` or `x.band2`.
+fn feature_names<'a>(window: Window, channels: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let bands = (0..window.bands()).map(|band| format!("band{band}"));
+    let kinds: Vec<String> = Window::MOMENTS.map(String::from).into_iter().chain(bands).collect();
+    channels.flat_map(|channel| kinds.iter().map(move |kind| format!("{channel}.{kind}"))).collect()
+}
+
+fn channel_names(features: Names<'_>) -> IndexSet<&str> {
+    features.iter().map(|name| name.rsplit_once('.').map_or(name, |(channel, _)| channel)).collect()
+}
+
+/// The rows of each frame of one sequence.
+fn frames_of(window: Window, rows: Range<usize>) -> impl ExactSizeIterator<Item = Range<usize>> {
+    let count = (rows.len() / window.length()).max(1);
+    (0..count).map(move |frame| {
+        let start = rows.start + frame * window.length();
+        start..if frame + 1 == count { rows.end } else { start + window.length() }
+    })
+}
+
+/// The rows of each frame of every sequence.
+pub(crate) fn rows(window: Window, sequences: Sequences<'_>) -> impl Iterator<Item = Range<usize>> {
+    sequences.iter().flat_map(move |rows| frames_of(window, rows))
+}
+
+fn middle(rows: Range<usize>) -> usize {
+    rows.start.midpoint(rows.end)
+}
+
+impl Recording {
+    /// The frames of these samples, to fit on. Every numeric column but a clock is a channel, and a
+    /// frame has the true label, if any, of its middle row.
+    pub fn windowed(&self, window: Window) -> Result<Self> {
+        let (channels, clocks) = fit::signals(self);
+        if channels.is_empty() {
+            return Err(self.error("windows need a column of numbers that is not a clock"));
+        }
+        if self.sequences().iter().all(|rows| rows.len() < window.length()) {
+            return Err(
+                self.error(format!("no sequence has {} rows to fill a window", window.length()))
+            );
+        }
+        let mut frames = self.window_columns(window, &channels)?;
+        frames.left_out.extend(clocks);
+        Ok(frames)
+    }
+
+    /// Known rows of these samples, as known frames of [`Self::windowed`].
+    pub fn known_windows(&self, window: Window, known: &[Known]) -> Vec<Known> {
+        let ends: Vec<usize> = rows(window, self.sequences()).map(|rows| rows.end).collect();
+        let frame =
+            |row: &Known| Known { frame: ends.partition_point(|&end| end <= row.frame), ..*row };
+        known.iter().map(frame).collect()
+    }
+
+    fn window_columns(&self, window: Window, columns: &[usize]) -> Result<Self> {
+        let width = window.features(columns.len());
+        if width > limits::FEATURES {
+            let most = limits::FEATURES;
+            return Err(
+                self.error(format!("the windows have {width} features; the limit is {most}"))
+            );
+        }
+        let (mut values, mut samples) = (Vec::new(), Vec::new());
+        let mut memory = vec![0.0; window.words(columns.len())];
+        for sequence in self.sequences().iter() {
+            if sequence.len() < window.length() {
+                values.resize(values.len() + width, f32::NAN);
+            }
+            let mut windower = Windower::new();
+            for rows in frames_of(window, sequence) {
+                samples.clear();
+                self.gather(columns, rows, &mut samples);
+                for row in samples.chunks_exact(columns.len()) {
+                    values
+                        .extend_from_slice(windower.push(window, row, &mut memory)?.unwrap_or(&[]));
+                }
+            }
+        }
+        let channels = columns.iter().map(|&column| self.features().0[column].as_str());
+        Ok(Self {
+            source: self.source.clone(),
+            values: Values::Frames { features: feature_names(window, channels), values },
+            sequence_names: self.sequence_names.clone(),
+            ends: ends_of(self.sequences().iter().map(|rows| frames_of(window, rows).len())),
+            labels: self.labels.as_ref().map(|Categories { names, codes }| Categories {
+                names: names.clone(),
+                codes: rows(window, self.sequences()).map(|rows| codes[middle(rows)]).collect(),
+            }),
+            left_out: self.left_out.clone(),
+        })
+    }
+}
+
+impl Prior {
+    /// Learns a prior over windows from a table of `sequence,label` with a row for each sample.
+    pub fn read_windowed_labels(path: impl AsRef<Path>, window: Window) -> Result<Self> {
+        let (Categories { names, codes }, ends) = files::recording::read_labels(path.as_ref())?;
+        in_file(path.as_ref(), || {
+            let label = |rows| names[codes[middle(rows)] as usize].as_str();
+            let labels = |rows| frames_of(window, rows).map(label).collect();
+            Self::from_labels(&Sequences::new(&ends)?.iter().map(labels).collect::<Vec<Vec<_>>>())
+        })
+    }
+}
+
+impl Model {
+    /// Makes a model that was fitted on [`Recording::windowed`] frames read the raw samples.
+    pub fn with_window(&self, window: Window) -> Result<Self> {
+        let model = self.view();
+        let names = feature_names(window, channel_names(model.features).into_iter());
+        let fitted: IndexSet<&str> = model.features.iter().collect();
+        let is_windowed = fitted.iter().all(|fitted| names.iter().any(|name| name == fitted));
+        let (Input::Frames { scales, scaling }, true) = (model.input, is_windowed) else {
+            return Err(Error::new("the model was not fitted on windows of this length"));
+        };
+        // A device computes every feature of a channel, so those that the fit left out weigh nothing.
+        let (layer, classes) = (model.predictor.layer, model.predictor.classes());
+        let mut all_scales = vec![Scale { centre: 0.0, gain: 0.0 }; names.len()];
+        let mut parameters = vec![0.0; names.len() * classes];
+        for ((name, scale), row) in
+            names.iter().zip(&mut all_scales).zip(parameters.chunks_mut(classes))
+        {
+            if let Some(feature) = fitted.get_index_of(name.as_str()) {
+                *scale = scales[feature];
+                row.copy_from_slice(&layer.weights()[feature * classes..][..classes]);
+            }
+        }
+        parameters.extend(layer.bias());
+        Self::from_view(&labelfree_core::Model {
+            input: Input::Frames { scales: &all_scales, scaling },
+            window: Some(window),
+            predictor: Predictor { layer: Dense::new(&parameters, classes)?, ..model.predictor },
+            features: Names(&(names.join("\0") + "\0")),
+            ..model
+        })
+    }
+
+    /// Undoes [`Self::with_window`]: the same model, reading [`Self::frames`].
+    pub fn without_window(&self) -> Result<Self> {
+        Self::from_view(&labelfree_core::Model { window: None, ..self.view() })
+    }
+
+    /// The columns that it reads from a table, in order. For a model of symbols, the alphabet.
+    pub fn columns(&self) -> Vec<&str> {
+        let model = self.view();
+        match model.window {
+            Some(_) => channel_names(model.features).into_iter().collect(),
+            None => model.features.iter().collect(),
+        }
+    }
+
+    /// The frames that its predictor reads: the windows of `inputs`, or `inputs` as they are.
+    pub fn frames<'a>(&self, inputs: &'a Recording) -> Result<Cow<'a, Recording>> {
+        let Some(window) = self.view().window else { return Ok(Cow::Borrowed(inputs)) };
+        inputs.window_columns(window, &inputs.columns(self.columns().into_iter())?).map(Cow::Owned)
+    }
+}
