@@ -1,13 +1,19 @@
 //! End-to-end tests, through the public interfaces of both crates and the command line.
 
+mod adapt;
 mod ciphers;
+mod command_line;
 mod decoders;
 mod export;
+mod fit;
 mod model_format;
 mod objectives;
 mod paper;
 mod priors;
+mod search;
 mod streams;
 mod support;
+mod tables;
+mod trust;
 mod verify;
 mod windows;

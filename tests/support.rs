@@ -1,5 +1,10 @@
 //! What several test modules share.
 
+use std::path::PathBuf;
+use std::process::Command;
+
+use labelfree::simulate::{Log, Machine, Phase};
+use labelfree::{Decode, Fit, Fitter, Known, Model};
 use proptest::test_runner::{Config, RngSeed};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -36,4 +41,85 @@ pub fn assert_close(found: impl Into<f64>, expected: impl Into<f64>, tolerance: 
         (found - expected).abs() <= tolerance * expected.abs().max(1.0),
         "{found} is not {expected}"
     );
+}
+
+/// A small machine that is quick to learn.
+pub fn pump() -> Machine {
+    let phases = vec![
+        Phase::new("rest", (14.0, 26.0), &[(1, 1.0)], &[0.0, 0.0]),
+        Phase::new("prime", (3.0, 6.0), &[(2, 1.0)], &[2.0, 0.0]),
+        Phase::new("pump", (7.0, 12.0), &[(0, 1.0)], &[1.0, 2.0]),
+    ];
+    Machine { phases, sensors: vec!["amps".into(), "flow".into()], noise: 0.4, ..Machine::washer() }
+}
+
+/// A pump that flushes with this chance after pumping, where its prior says 0.3.
+pub fn flusher(chance: f32) -> Machine {
+    let mut machine = pump();
+    machine.phases[2].next = vec![(0, 1.0 - chance, 0.7), (3, chance, 0.3)];
+    machine.phases.push(Phase::new("flush", (5.0, 9.0), &[(0, 1.0)], &[-1.0, 2.0]));
+    machine
+}
+
+/// A machine whose two sides cannot be told apart by its prior.
+pub fn walker() -> Machine {
+    let phases = vec![
+        Phase::new("left", (9.0, 13.0), &[(1, 1.0)], &[7.0, 0.0]),
+        Phase::new("both1", (3.0, 5.0), &[(2, 1.0)], &[5.0, 0.0]),
+        Phase::new("right", (9.0, 13.0), &[(3, 1.0)], &[5.0, 2.0]),
+        Phase::new("both2", (3.0, 5.0), &[(0, 1.0)], &[7.0, 2.0]),
+    ];
+    Machine { phases, ..pump() }
+}
+
+pub fn fit(machine: &Machine, log: &Log, known: &[Known]) -> Fit {
+    Fitter::new(&machine.prior().unwrap()).known(known).fit(&log.inputs).unwrap()
+}
+
+/// The true labels of some frames.
+pub fn answers(log: &Log, frames: impl IntoIterator<Item = usize>) -> Vec<Known> {
+    frames.into_iter().map(|frame| Known { frame, label: log.truth[frame] }).collect()
+}
+
+/// The balanced error on a new recording.
+pub fn error(model: &Model, machine: &Machine) -> f64 {
+    model.evaluate(&machine.record(40, 99).labelled(), Decode::Smooth).unwrap().balanced_error
+}
+
+/// A temporary folder to run the command line in.
+pub struct Folder(tempfile::TempDir);
+
+#[derive(Debug)]
+pub struct Run {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        std::fs::write(self.path(name), contents).unwrap();
+        self.path(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    /// Runs `labelfree` with the words of `line`.
+    pub fn run(&self, line: &str) -> Run {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
+        let output = command.args(line.split_whitespace()).current_dir(&self.0).output().unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Run { status: output.status.code().unwrap(), out, err }
+    }
 }

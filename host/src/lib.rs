@@ -1,6 +1,19 @@
 //! Learn a classifier with no labelled data, from unlabelled recordings and knowledge of how the
 //! labels follow each other.
 //!
+//! ```no_run
+//! use labelfree::{Decode, Fitter, Prior, Recording};
+//!
+//! let prior = Prior::read("washer/prior.toml")?;
+//! let fit = Fitter::new(&prior).fit(&Recording::read("washer/inputs.csv")?)?;
+//! let model = fit.trusted()?;
+//! model.save("washer.lfm")?;
+//!
+//! let prediction = model.predict(&Recording::read("washer/test.csv")?, Decode::Smooth)?;
+//! println!("it starts in {}", model.labels()[usize::from(prediction.labels[0])]);
+//! # Ok::<(), labelfree::Error>(())
+//! ```
+//!
 //! This crate reads files, allocates memory and runs threads. The algorithms are in
 //! [`labelfree_core`], which needs none of those.
 

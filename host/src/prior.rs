@@ -156,10 +156,15 @@ impl Prior {
         }
     }
 
-    /// A prior that is cheap enough to try many candidates on: this one, or its first order.
-    pub(crate) fn for_search(&self) -> Result<Self> {
+    /// Whether it has too many contexts to try many candidates on.
+    pub(crate) fn is_large(&self) -> bool {
         const AFFORDABLE_NODES: usize = 64;
-        if self.nodes.len() <= self.labels.len().max(AFFORDABLE_NODES) {
+        self.nodes.len() > self.labels.len().max(AFFORDABLE_NODES)
+    }
+
+    /// This prior, or its first order if it is large.
+    pub(crate) fn for_search(&self) -> Result<Self> {
+        if !self.is_large() {
             return Ok(self.clone());
         }
         Self::build(self.labels.clone(), self.labels.len(), |nodes, links| {

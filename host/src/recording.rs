@@ -123,6 +123,15 @@ impl Recording {
         Ok(Self { labels: Some(labels), ..self })
     }
 
+    /// Changes each real-valued frame in place, as a drifted or remounted sensor would.
+    #[must_use]
+    pub fn map_frames(mut self, change: impl FnMut(&mut [f32])) -> Self {
+        if let Values::Frames { features, values } = &mut self.values {
+            values.chunks_mut(features.len().max(1)).for_each(change);
+        }
+        self
+    }
+
     /// Reads a table of `sequence,frame,label` that names frames of this recording, and classes
     /// among `labels`.
     pub fn read_known(&self, path: impl AsRef<Path>, labels: &[String]) -> Result<Vec<Known>> {

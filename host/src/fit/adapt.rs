@@ -4,16 +4,15 @@ use std::ops::Range;
 
 use labelfree_core::model::Input;
 use labelfree_core::prior::runs;
-use labelfree_core::search::{Judgement, Known};
 use labelfree_core::{Frames, Verdict, decode};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::Serialize;
 
 use super::activity::idle_class;
+use super::continuity::seems_remounted;
 use super::features::Features;
 use super::sample::Sample;
-use super::searcher::Found;
 use super::{Fit, Fitter, Task};
 use crate::encoder::Encoder;
 use crate::memory::Memory;
@@ -91,7 +90,8 @@ impl Fitter<'_> {
 
         // Offsets and gains are the commonest drift, and measuring the scales again undoes them.
         let (mut earlier, mut fitter) = (own_labels.clone(), *self);
-        if let Input::Frames { scaling, .. } = view.input {
+        let mut can_vouch = old.verdict() == Verdict::Trusted;
+        if let Input::Frames { scales, scaling } = view.input {
             let sample = Sample::draw(
                 &region,
                 view.prior,
@@ -99,6 +99,7 @@ impl Fitter<'_> {
                 &mut Xoshiro256PlusPlus::seed_from_u64(self.seed),
             );
             let features = Features::measure(inputs, &columns, &sample)?;
+            can_vouch &= !seems_remounted(scales, &features.scales);
             let recentred = Model::from_view(&labelfree_core::Model {
                 input: features.input(scaling),
                 ..view
@@ -108,7 +109,7 @@ impl Fitter<'_> {
             }
             fitter = self.scaling(self.scaling.or(Some(scaling)));
         }
-        if old.verdict() != Verdict::Trusted {
+        if !can_vouch {
             earlier.clear();
         }
         let fit = fitter.run(&Task {
@@ -124,7 +125,7 @@ impl Fitter<'_> {
             self.known.iter().filter(|known| labels[known.frame] != known.label).count()
         };
         let is_outdated = new_score > old_score + CLEARLY_BETTER * old_score.abs()
-            || old.verdict() != Verdict::Trusted
+            || !can_vouch
             || contradicts(&own_labels) > (self.known.len() / 2).max(1);
         let forgets = fit
             .forced()
@@ -137,7 +138,7 @@ impl Fitter<'_> {
             Verdict::Trusted if is_outdated && forgets => Decision::Incomplete,
             Verdict::Trusted if is_outdated => Decision::Replaced,
             Verdict::Trusted => Decision::Kept,
-            _ if old.verdict() == Verdict::Trusted && is_idle(old, &own_labels) => Decision::Idle,
+            _ if can_vouch && is_idle(old, &own_labels) => Decision::Idle,
             Verdict::Ambiguous if !is_outdated => Decision::Kept,
             _ => Decision::Untrusted,
         };
@@ -237,49 +238,4 @@ fn score(model: &Model, inputs: &Recording, ranges: &[Range<usize>]) -> Result<f
     Ok((total / frames as f64) as f32
         - view.prior.survival().ln()
         - if has_any_share { 0.0 } else { view.evidence_weight * bias })
-}
-
-/// For an ambiguous fit, frames to take as known because the `earlier` labelling clearly sides with
-/// one of the labellings that tie.
-pub(super) fn anchors(
-    judgement: &Judgement<'_>,
-    found: &[Vec<Found>],
-    earlier: &[u8],
-) -> Option<Vec<Known>> {
-    /// The earlier labelling must agree with one side on this much of the frames on which the sides
-    /// differ, and with the other side on at most this much.
-    const FOR: f32 = 0.55;
-    const AGAINST: f32 = 0.2;
-    /// Candidates that trail the best of their search by less than this fraction tie with it.
-    const TIE: f32 = 0.05;
-    const ANCHORS: usize = 12;
-
-    let (winner, alternative): (_, Vec<u8>) =
-        (judgement.winner.labels, judgement.alternative.as_ref()?.labels().collect());
-    let ties = found.iter().flat_map(|found| {
-        let least = found.first().map_or(0.0, |best| best.score.total() - TIE * best.score.gain);
-        found
-            .iter()
-            .filter(move |candidate| candidate.score.total() >= least)
-            .map(|candidate| candidate.labels.as_slice())
-    });
-    let agreeing = |labels: &&[u8]| labels.iter().zip(earlier).filter(|(a, b)| a == b).count();
-    let side = ties.chain([winner, &alternative]).max_by_key(agreeing)?;
-    let differing = |other: &&[u8]| other.iter().zip(side).filter(|(a, b)| a != b).count();
-    let other = [winner, &alternative].into_iter().max_by_key(differing)?;
-    let disputed: Vec<usize> =
-        (0..side.len()).filter(|&frame| side[frame] != other[frame]).collect();
-    let support = |labels: &[u8]| {
-        disputed.iter().filter(|&&frame| labels[frame] == earlier[frame]).count() as f32
-            / disputed.len() as f32
-    };
-    if support(side) < FOR || support(other) > AGAINST {
-        return None;
-    }
-    let middles =
-        runs(side).map(|(label, run)| Known { frame: run.start.midpoint(run.end - 1), label });
-    let agreed: Vec<_> = middles
-        .filter(|known| earlier[known.frame] == known.label && other[known.frame] != known.label)
-        .collect();
-    Some(agreed.iter().copied().step_by(agreed.len().div_ceil(ANCHORS).max(1)).collect())
 }

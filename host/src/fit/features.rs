@@ -32,7 +32,7 @@ const RISING_FRAMES: usize = 20;
 pub(super) struct Features {
     pub names: Vec<String>,
     /// Empty for symbols.
-    scales: Vec<Scale>,
+    pub scales: Vec<Scale>,
 }
 
 /// The numeric columns that could be signals, and the names of those that are clocks.

@@ -2,6 +2,7 @@
 
 mod activity;
 mod adapt;
+mod continuity;
 mod features;
 mod findings;
 mod pipeline;

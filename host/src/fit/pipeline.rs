@@ -15,7 +15,7 @@ use super::sample::Sample;
 use super::searcher::{Attempt, Found, Purpose, Searcher};
 use super::train::Trained;
 use super::view::View;
-use super::{Fit, Fitter, Task, activity, adapt};
+use super::{Fit, Fitter, Task, activity, continuity};
 use crate::{Known, Prior, Result};
 
 /// Each scaling is searched with at least two independent codebooks. A short input gets more, up to
@@ -148,7 +148,7 @@ impl Fitter<'_> {
                 .max_by(|a, b| merit(a).total_cmp(&merit(b)))
                 .expect("there is a view");
             if let Some(anchors) = std::mem::take(&mut may_anchor)
-                .then(|| adapt::anchors(&judgement, found, &earlier))
+                .then(|| continuity::anchors(&judgement, found, &earlier))
                 .flatten()
             {
                 known.extend(anchors);
@@ -184,8 +184,13 @@ impl Fitter<'_> {
     ) -> Result<Vec<Vec<u8>>> {
         let mut hint = winner.to_vec();
         hint.resize(view.encoded.inputs().count(), UNLABELLED);
-        // Symbols have no codebook to vary.
-        let count = if view.encoded.frames().is_some() { VOTES } else { 1 };
+        let count = match view.encoded.frames() {
+            // Symbols have no codebook to vary.
+            None => 1,
+            // A prior with many contexts is slow, and leaves the codebook little to decide.
+            Some(_) if self.prior.is_large() => VOTES / 2,
+            Some(_) => VOTES,
+        };
         let attempts: Vec<_> = (0..count)
             .map(|_| Attempt { view, hint: &hint, purpose: Purpose::Vote, seed: rng.random() })
             .collect();
