@@ -107,7 +107,7 @@ pub(super) fn confusion(evaluation: &Evaluation) -> Markup {
         div.scroll { table.dense[evaluation.classes.len() > ROOMY_CLASSES] {
             tr {
                 th {}
-                @for class in &evaluation.classes { th { (class.label) } }
+                @for class in &evaluation.classes { th.upright[class.label.chars().count() > 3] { (class.label) } }
                 th { "Recall" } th { "Missed runs" } th { "False runs" }
             }
             @for (index, (class, row)) in evaluation.classes.iter().zip(&evaluation.confusion).enumerate() {
