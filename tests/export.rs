@@ -45,6 +45,8 @@ fn the_examples_hold_what_export_writes_today() {
         ("washer", Form::Float { lag: 4 }, "include/washer.h", Language::C),
         ("washer", Form::Integer, "src/washer_integer.rs", Language::Rust),
         ("fan", Form::Float { lag: 0 }, "src/fan.rs", Language::Rust),
+        ("odd", Form::Float { lag: 1 }, "src/odd.rs", Language::Rust),
+        ("odd", Form::Float { lag: 1 }, "include/odd.h", Language::C),
         ("fan", Form::Integer, "include/fan.h", Language::C),
     ] {
         let model = Model::load(models.join(format!("fitted/{name}.lfm")));

@@ -1,9 +1,10 @@
 //! Fitting on raw samples.
 
 use std::fs;
+use std::process::Command;
 
 use labelfree::export::{Export, Form};
-use labelfree::{Decode, Fitter, Known, Prior, Recording, Window};
+use labelfree::{Decode, Known, Model, Prior, Recording, Window, files};
 use labelfree_core::scaling::Scaling;
 use rand::RngExt;
 
@@ -28,12 +29,17 @@ fn tones(cycles: usize, seed: u64) -> (Recording, Vec<&'static str>) {
 
 #[test]
 fn pitch_is_learned_from_samples_and_the_device_agrees() {
-    let labels = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&labels, format!("label\n{}\n", tones(20, 1).1.join("\n"))).unwrap();
-    let prior = Prior::read_windowed_labels(&labels, WINDOW).unwrap();
-    let frames = tones(30, 2).0.windowed(WINDOW).unwrap();
+    let (folder, samples) = (tempfile::TempDir::new().unwrap(), tones(30, 2).0);
+    let path = |name| folder.path().join(name);
+    fs::write(path("labels.csv"), format!("label\n{}\n", tones(20, 1).1.join("\n"))).unwrap();
+    files::write_frames(fs::File::create(path("raw.csv")).unwrap(), &samples).unwrap();
+    let mut fit = Command::new(env!("CARGO_BIN_EXE_labelfree"));
+    fit.current_dir(&folder)
+        .args("fit raw.csv --labels labels.csv --window 20 --out m.lfm".split(' '));
+    let output = fit.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let (model, frames) = (Model::load(path("m.lfm")).unwrap(), samples.windowed(WINDOW).unwrap());
     assert_eq!(frames.left_out(), ["ms"]);
-    let model = Fitter::new(&prior).fit(&frames).unwrap().forced().with_window(WINDOW).unwrap();
     assert_eq!(model.columns(), ["mic.left"]);
     assert_eq!(model.without_window().unwrap().columns(), frames.features().0);
 

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "fan.h"
+#include "odd.h"
 #include "washer.h"
 
 #define EXPECT(call, status) (failures += (call) != (status) && printf("line %d\n", __LINE__))
 
 static washer_classifier washer, copy;
+static odd_classifier symbols;
 static uint32_t damaged[sizeof washer_model / sizeof(uint32_t)];
 
 static labelfree_status start(const void *model, size_t bytes, size_t lag, size_t words) {
@@ -34,6 +36,10 @@ int main(void) {
     EXPECT(labelfree_drain(&washer.stream, &decision), LABELFREE_WAITING);
     copy = washer;
     EXPECT(labelfree_restart(&copy.stream), LABELFREE_NOT_STARTED);
+
+    EXPECT(odd_start(&symbols) == LABELFREE_OK && odd_self_test(&symbols), true);
+    EXPECT(strcmp(odd_symbol(1), "?" "?/"), 0);
+    EXPECT(labelfree_push_i32(&symbols.stream, row, ODD_SYMBOLS, &decision), LABELFREE_BAD_SHAPE);
 
     memcpy(damaged, washer_model, bytes);
     damaged[20] ^= 1;

@@ -4,5 +4,6 @@
 #![no_std]
 
 pub mod fan;
+pub mod odd;
 pub mod washer;
 pub mod washer_integer;

@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use labelfree::{Fitter, Known, Prior, Recording, Verdict, files, report};
+use labelfree::{Fitter, Known, Prior, Recording, Verdict, Window, files, report};
 use labelfree_core::scaling::Scaling;
 
 use super::terminal::{self, say};
@@ -22,6 +22,14 @@ pub struct Fit {
     /// Whose mean and spread the features are scaled by [default: fixed, unless sequence is clearly better]
     #[arg(long, value_name = "KIND")]
     scaling: Option<ScalingKind>,
+    /// The rows are raw samples, and each N of them make one frame of the prior
+    #[arg(long, value_name = "N", value_parser = window)]
+    window: Option<Window>,
+}
+
+fn window(text: &str) -> Result<Window, String> {
+    let window = text.parse().ok().and_then(Window::new);
+    window.ok_or_else(|| format!("use a number of rows from 2 to {}", Window::LONGEST))
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -115,18 +123,33 @@ impl Fit {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         let learning = &self.learning;
         learning.check_outputs([&self.inputs, self.source.path()])?;
-        let (prior, inputs) = (self.source.read()?, Recording::read(&self.inputs)?);
-        let known = learning.read_known(&inputs, &prior)?;
+        let prior = match self.source.labels.as_ref().zip(self.window) {
+            Some((labels, window)) => Prior::read_windowed_labels(labels, window)?,
+            None => self.source.read()?,
+        };
+        let mut inputs = Recording::read(&self.inputs)?;
+        let mut known = learning.read_known(&inputs, &prior)?;
+        if let Some(window) = self.window {
+            (known, inputs) = (inputs.known_windows(window, &known), inputs.windowed(window)?);
+        }
         let scaling = self.scaling.map(|kind| match kind {
             ScalingKind::Fixed => Scaling::Fixed,
             ScalingKind::Sequence => Scaling::PerSequence,
             ScalingKind::Running => Scaling::Running,
         });
         let fitter = Fitter::new(&prior).seed(learning.seed).known(&known).scaling(scaling);
-        let fit = terminal::with_progress(|progress| fitter.progress(progress).fit(&inputs))?;
+        let mut fit = terminal::with_progress(|progress| fitter.progress(progress).fit(&inputs))?;
+        let mut model = fit.forced().clone();
+        if let Some(window) = self.window {
+            model = model.with_window(window)?;
+            // `--known` counts rows, so each question is about the middle row of its window.
+            for question in &mut fit.findings.questions {
+                question.frame = question.frame * window.length() + window.length() / 2;
+            }
+        }
         let is_written = learning.force || fit.verdict() == Verdict::Trusted;
         if is_written {
-            fit.forced().save(&learning.out)?;
+            model.save(&learning.out)?;
         }
         learning.tell(&fit, &inputs)?;
         let printed = match learning.json {

@@ -1,8 +1,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use labelfree::Model;
 use labelfree::names::listed;
+use labelfree::{Model, Window};
 use labelfree_core::model::Input;
 use labelfree_core::scaling::Scaling;
 use serde::Serialize;
@@ -27,6 +27,8 @@ struct Contents<'a> {
     bytes: usize,
     input: &'static str,
     features: Vec<&'a str>,
+    /// The rows of raw samples in a frame.
+    window: Option<usize>,
     frame_seconds: Option<f32>,
     evidence_weight: f32,
     states: usize,
@@ -78,6 +80,7 @@ impl<'a> Contents<'a> {
                 }
             },
             features: view.features.iter().collect(),
+            window: view.window.map(Window::length),
             frame_seconds: view.frame_seconds,
             evidence_weight: view.evidence_weight,
             states: prior.states(),
@@ -98,7 +101,14 @@ impl Inspect {
         writeln!(out, "verdict   {}", contents.verdict)?;
         writeln!(out, "size      {} bytes", contents.bytes)?;
         writeln!(out, "input     {}", contents.input)?;
-        writeln!(out, "reads     {}", listed(contents.features.iter().copied()))?;
+        writeln!(out, "reads     {}", listed(model.columns()))?;
+        if let Some(rows) = contents.window {
+            writeln!(
+                out,
+                "window    {rows} rows, which give {} features",
+                contents.features.len()
+            )?;
+        }
         if let Some(seconds) = contents.frame_seconds {
             writeln!(out, "frame     {seconds} s")?;
         }
