@@ -43,6 +43,7 @@ pub fn start(memory: &mut [f32; WORDS]) -> Result<Classifier<'_>, Error> {
 }
 
 /// Whether this device gives the host's answers, to within 1e-5. It restarts the classifier.
+#[rustfmt::skip]
 pub fn self_test(classifier: &mut Classifier<'_>) -> bool {
     let (mut expected, mut agree) = (TEST_PROBABILITIES.iter(), true);
     let mut check = |decision: labelfree_core::Decision<'_, f32>| {

@@ -49,6 +49,7 @@ pub fn start(memory: &mut [f32; WORDS]) -> Result<Classifier<'_>, Error> {
 }
 
 /// Whether this device gives the host's answers, exactly. It restarts the classifier.
+#[rustfmt::skip]
 pub fn self_test(classifier: &mut Classifier<'_>) -> bool {
     let (mut expected, mut agree) = (TEST_PROBABILITIES.iter(), true);
     let mut check = |decision: labelfree_core::Decision<'_, u16>| {

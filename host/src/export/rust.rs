@@ -131,6 +131,7 @@ fn test(f: &mut Formatter<'_>, runnable: &Runnable<'_>, classes: usize) -> fmt::
         f,
         "
 /// Whether this device gives the host's answers, {how}. It restarts the classifier.
+#[rustfmt::skip]
 pub fn self_test(classifier: &mut Classifier<'_>) -> bool {{
     let (mut expected, mut agree) = (TEST_PROBABILITIES.iter(), true);
     let mut check = |decision: labelfree_core::Decision<'_, {number}>| {{
