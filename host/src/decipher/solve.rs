@@ -12,6 +12,8 @@ use crate::Result;
 const STARTS: usize = 4;
 /// The search ends once this many starts have found the best key.
 const AGREEING: usize = 3;
+/// An account that trails by this many nats a place is dropped: the leader has begun to read.
+const OUTCLASSED: f32 = 0.4;
 /// Each round makes this many more sweeps than the one before.
 const SWEEPS: usize = 30;
 
@@ -39,6 +41,7 @@ pub(super) struct Solved {
 
 /// The keys found so far for one account.
 struct Solver<'a> {
+    account: usize,
     cipher: Cipher<'a>,
     keys: Vec<(Vec<u8>, Fitness)>,
 }
@@ -47,30 +50,30 @@ struct Solver<'a> {
 pub(super) fn solve(accounts: &[Cipher<'_>], effort: Effort, seed: u64) -> Result<Solved> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let opening = |whole: &Cipher<'_>| whole.tokens.len().min(effort.places);
-    let mut solvers: Vec<_> = (accounts.iter())
-        .map(|whole| Solver {
+    let mut solvers: Vec<_> = (accounts.iter().enumerate())
+        .map(|(account, whole)| Solver { account,
             cipher: Cipher { tokens: &whole.tokens[..opening(whole)], ..*whole },
             keys: Vec::new(),
         })
         .collect();
-    let mut account = 0;
     for round in 1..=effort.rounds {
         let starts = std::array::from_fn(|_| Annealing::new(rng.random(), round * SWEEPS));
         solvers.par_iter_mut().try_for_each(|solver| solver.extend(starts))?;
-        let gains: Vec<_> =
-            solvers.iter().map(|solver| solver.judge().winner.fitness.gain).collect();
-        account = (0..gains.len()).max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
-        if solvers[account].judge().found >= AGREEING {
+        solvers.sort_by(|a, b| b.gain().total_cmp(&a.gain()));
+        if solvers[0].judge().found >= AGREEING {
             break;
         }
+        let least = solvers[0].gain() - OUTCLASSED;
+        solvers.retain(|solver| solver.gain() >= least);
     }
-    let (whole, solver) = (&accounts[account], &solvers[account]);
+    let (solver, account) = (&solvers[0], solvers[0].account);
+    let whole = &accounts[account];
     let Judgement { verdict, winner, found } = solver.judge();
     let mut key = winner.key.to_vec();
     if opening(whole) < whole.tokens.len() && verdict != Verdict::NoFit {
         (key, _) = run(Annealing::climb(), whole, key)?;
     }
-    let fitness = Fitness { gain: winner.fitness.gain / opening(whole) as f32, ..winner.fitness };
+    let fitness = Fitness { gain: solver.gain(), ..winner.fitness };
     Ok(Solved { account, key, verdict, fitness, starts: solver.keys.len(), found })
 }
 
@@ -79,6 +82,12 @@ impl Solver<'_> {
         let solutions: Vec<_> =
             self.keys.iter().map(|(key, fitness)| Solution { key, fitness: *fitness }).collect();
         judge(&self.cipher, &solutions).expect("a round has starts")
+    }
+
+    /// The best gain for each place.
+    fn gain(&self) -> f32 {
+        let best = self.keys.iter().map(|(_, fitness)| fitness.gain).fold(f32::MIN, f32::max);
+        best / self.cipher.tokens.len() as f32
     }
 
     fn extend(&mut self, starts: [Annealing; STARTS]) -> Result<()> {
