@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use labelfree::paper::{Method, Optimiser, Task, Transitions};
+use labelfree::paper::{Family, Method, Optimiser, Task, Transitions};
 use labelfree::{Fitter, Prior, Verdict};
 use labelfree_core::objective::{self, Ascent, Chain};
 use labelfree_core::optimiser::Adam;
@@ -53,6 +53,36 @@ fn a_published_fit_is_trusted_only_when_it_finds_the_labels() {
             .fit_published(&Method { lambda, ..Method::default() }, &inputs)
             .unwrap();
         assert_eq!(fit.verdict(), verdict, "{lambda}: {}", fit.findings.why);
+    }
+}
+
+#[test]
+fn fit_writes_no_collapsed_model_without_force() {
+    let folder = tempfile::tempdir().unwrap();
+    let labels = ["a", "a", "b", "c", "a", "b", "a", "a", "a", "b", "c"].repeat(100).join("\n");
+    fs::write(folder.path().join("labels.csv"), format!("label\n{labels}")).unwrap();
+    fs::write(folder.path().join("inputs.csv"), format!("symbol\n{}", labels.to_uppercase()))
+        .unwrap();
+    let fit = |flags: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
+        let arguments = format!("fit inputs.csv --labels labels.csv --out model.lfm {flags}");
+        let output = command.current_dir(&folder).args(arguments.split(' ')).output().unwrap();
+        (output.status.code().unwrap(), folder.path().join("model.lfm").exists())
+    };
+    assert_eq!(fit("--lambda 3"), (2, false));
+    assert_eq!(fit("--method paper --order 20"), (1, false));
+    assert_eq!(fit("--method paper --lambda 0 --optimiser adam"), (3, false));
+    assert_eq!(fit("--method paper --lambda 0 --force"), (0, true));
+}
+
+#[test]
+fn the_default_search_solves_random_chains() {
+    for (seed, family) in (0..6).zip([Family::Dense, Family::Peaked, Family::Persistent].repeat(2))
+    {
+        let chain = Transitions::random(family, 4, seed);
+        let (error, _) =
+            Task::draw(&chain, seed).unwrap().search(&chain.prior().unwrap(), 0).unwrap();
+        assert!(error < 0.01, "{family:?} chain {seed}: {error}");
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use labelfree::{Fitter, Known, Prior, Recording, Verdict, Window, files, report};
 use labelfree_core::scaling::Scaling;
 
+use super::method::MethodOptions;
 use super::terminal::{self, say};
 use super::{Failure, Outcome, findings};
 
@@ -25,6 +26,8 @@ pub struct Fit {
     /// The rows are raw samples, and each N of them make one frame of the prior
     #[arg(long, value_name = "N", value_parser = window)]
     window: Option<Window>,
+    #[command(flatten)]
+    method: MethodOptions,
 }
 
 fn window(text: &str) -> Result<Window, String> {
@@ -121,7 +124,7 @@ impl Learning {
 
 impl Fit {
     pub fn run(self, out: &mut impl Write) -> Outcome {
-        let learning = &self.learning;
+        let (learning, published) = (&self.learning, self.method.published());
         learning.check_outputs([&self.inputs, self.source.path()])?;
         let prior = match self.source.labels.as_ref().zip(self.window) {
             Some((labels, window)) => Prior::read_windowed_labels(labels, window)?,
@@ -138,7 +141,10 @@ impl Fit {
             ScalingKind::Running => Scaling::Running,
         });
         let fitter = Fitter::new(&prior).seed(learning.seed).known(&known).scaling(scaling);
-        let mut fit = terminal::with_progress(|progress| fitter.progress(progress).fit(&inputs))?;
+        let mut fit = terminal::with_progress(|progress| match &published {
+            None => fitter.progress(progress).fit(&inputs),
+            Some(method) => fitter.progress(progress).fit_published(method, &inputs),
+        })?;
         let mut model = fit.forced().clone();
         if let Some(window) = self.window {
             model = model.with_window(window)?;

@@ -8,6 +8,7 @@ mod export;
 mod findings;
 mod fit;
 mod inspect;
+mod method;
 mod paper;
 mod predict;
 mod terminal;

@@ -11,6 +11,7 @@
 
 mod ciphertext;
 mod corpus;
+pub(crate) mod labels;
 mod solve;
 mod text;
 

@@ -51,7 +51,8 @@ pub(super) fn solve(accounts: &[Cipher<'_>], effort: Effort, seed: u64) -> Resul
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let opening = |whole: &Cipher<'_>| whole.tokens.len().min(effort.places);
     let mut solvers: Vec<_> = (accounts.iter().enumerate())
-        .map(|(account, whole)| Solver { account,
+        .map(|(account, whole)| Solver {
+            account,
             cipher: Cipher { tokens: &whole.tokens[..opening(whole)], ..*whole },
             keys: Vec::new(),
         })
@@ -70,7 +71,7 @@ pub(super) fn solve(accounts: &[Cipher<'_>], effort: Effort, seed: u64) -> Resul
     let whole = &accounts[account];
     let Judgement { verdict, winner, found } = solver.judge();
     let mut key = winner.key.to_vec();
-    if opening(whole) < whole.tokens.len() && verdict != Verdict::NoFit {
+    if opening(whole) < whole.tokens.len() && solver.gain() > 0.0 {
         (key, _) = run(Annealing::climb(), whole, key)?;
     }
     let fitness = Fitness { gain: solver.gain(), ..winner.fitness };

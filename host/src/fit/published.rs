@@ -44,9 +44,12 @@ impl Fitter<'_> {
         let shares: Vec<f32> = (0..classes).map(share).collect();
         let mut view = labelfree_core::Model { predictor, shares: &shares, ..searched };
 
-        let labels =
-            |model: &Model| model.predict(inputs, Decode::Smooth).map(|found| found.labels);
-        let differing = difference(&labels(&Model::from_view(&view)?)?, &labels(&judge)?);
+        // Smoothing under a strong prior can hide a collapsed predictor, so it is also asked alone.
+        let (model, mut differing) = (Model::from_view(&view)?, 0.0_f32);
+        for decode in [Decode::Smooth, Decode::Frame] {
+            let (own, best) = (model.predict(inputs, decode)?, judge.predict(inputs, decode)?);
+            differing = differing.max(difference(&own.labels, &best.labels));
+        }
         findings.unseen.clear();
         if differing > MOST_DIFFERENCE && view.verdict != Verdict::NoFit {
             (view.verdict, findings.reason) = (Verdict::NoFit, Reason::Mismatch);

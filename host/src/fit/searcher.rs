@@ -111,6 +111,7 @@ impl<'a> Searcher<'a> {
     pub fn run(&self, Attempt { view, hint, purpose, seed }: Attempt<'_>) -> Result<Vec<Found>> {
         let (prior, sequences) = (self.prior, self.sequences);
         let tokens = view.quantise(sequences.frames(), self.alphabet(view), seed)?;
+        let hint = view.keyed.as_deref().filter(|_| hint.is_empty()).unwrap_or(hint);
         let mut problem = Problem { hint, seed, ..self.problem(view, &tokens) };
         let mut kernel = Kernel::best();
         if let Purpose::Vote = purpose {

@@ -14,6 +14,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::features::Features;
 use super::sample::Sample;
+use crate::decipher::labels::by_key;
 use crate::encoder::Encoded;
 use crate::memory::Memory;
 use crate::{Recording, Result};
@@ -26,6 +27,8 @@ pub(super) struct View {
     pub scaling: Scaling,
     pub encoded: Encoded,
     pub weights: Weights,
+    /// For symbols that each stand for one label, the searched frames' labels under the best key.
+    pub keyed: Option<Vec<u8>>,
     /// For frames, tokens that hold only their jump levels.
     jumps: Vec<Token>,
 }
@@ -61,7 +64,13 @@ impl View {
         }
         let correlation =
             encoded.frames().map_or(1.0, |frames| noise_correlation(frames, sample.searched()));
-        Ok(Self { scaling, encoded, weights: Weights::new(prior, correlation), jumps })
+        let keyed = by_key(prior, encoded.inputs(), sample.searched())?;
+        // Symbols that a key reads have no noise to share with their neighbours.
+        let weights = match keyed {
+            Some(_) => Weights { search: 1.0, decode: 1.0 },
+            None => Weights::new(prior, correlation),
+        };
+        Ok(Self { scaling, encoded, weights, keyed, jumps })
     }
 
     /// How many frames are missing.

@@ -18,7 +18,7 @@ const DOUBT: f64 = 1e-7;
 /// Checks a model's predictor, objective (4) at its weights, its evidence and its decoders, on the
 /// first whole frames of `inputs` as the model scales them.
 pub fn of_model(model: &Model, inputs: &Recording) -> Result<Vec<Case>> {
-    let model = model.view();
+    let (inputs, model) = (&*model.frames(inputs)?, model.view());
     let encoder = Encoder::new(inputs, model.input, model.features.iter())?;
     let (mut encoded, classes) = (encoder.empty(), model.prior.classes());
     let wanted = (PRODUCTS / (encoded.width * classes)).clamp(1, FRAMES);
