@@ -113,6 +113,7 @@ fn words_in_any_case_are_one_label_but_letters_are_not() {
             .map(|prior| prior.labels().join(" "))
     };
     assert_eq!(labels("label\nrest\nRest\nPump\n").unwrap(), "Pump rest");
+    assert_eq!(labels("label\nl\u{e4}uft\nla\u{308}uft\naus\n").unwrap(), "aus l\u{e4}uft");
     assert_eq!(labels("label\na\nA\nb\n").unwrap(), "A a b");
     assert_refused(labels("sequence,label\n1,a\n1,\n"), Some(3), "empty");
     assert_refused(labels("sequence,state\n1,a\n1,b\n"), Some(1), "no column named \"label\"");

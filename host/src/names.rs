@@ -1,13 +1,20 @@
 //! Matching the names of labels and columns as people type them.
 
-/// The index of `wanted`: spelled exactly so, or else the only name that differs just in case.
+use unicode_normalization::UnicodeNormalization;
+
+/// A name without its letter case, and with one encoding for each accented or wide letter.
+pub(crate) fn folded(name: &str) -> String {
+    name.nfkc().flat_map(char::to_lowercase).collect()
+}
+
+/// The index of `wanted`: spelled exactly so, or else the only name that is the same once [`folded`].
 pub(crate) fn find<'a>(
     names: impl Iterator<Item = &'a str> + Clone,
     wanted: &str,
 ) -> Option<usize> {
     names.clone().position(|name| name == wanted).or_else(|| {
-        let wanted = wanted.to_lowercase();
-        let mut alike = names.enumerate().filter(|(_, name)| name.to_lowercase() == wanted);
+        let wanted = folded(wanted);
+        let mut alike = names.enumerate().filter(|(_, name)| folded(name) == wanted);
         let (index, _) = alike.next()?;
         alike.next().is_none().then_some(index)
     })

@@ -5,8 +5,10 @@ use std::path::Path;
 use indexmap::IndexMap;
 use labelfree_core::prior::{self, Automaton, Builder, Dwell, Link, Node};
 use labelfree_core::{Sequences, limits};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::in_file;
+use crate::names::folded;
 use crate::recording::{Categories, ends_of};
 use crate::{Error, Result, files};
 
@@ -99,9 +101,8 @@ impl Prior {
 
     /// Labels are sorted. Words that differ only in case are one label; single letters are not.
     fn from_categories(column: &Categories, ends: &[usize]) -> Result<Self> {
-        let key = |name: &String| {
-            (name.to_lowercase(), (name.chars().count() == 1).then(|| name.clone()))
-        };
+        let key =
+            |name: &String| (folded(name), (name.nfc().count() == 1).then(|| name.nfc().next()));
         let mut classes = IndexMap::new();
         column.names.iter().for_each(|name| _ = classes.entry(key(name)).or_insert(name.clone()));
         classes.sort_keys();

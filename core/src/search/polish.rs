@@ -15,15 +15,13 @@ use super::pairs::Counts;
 use crate::decode::recursion::{self, Backward, Observation, SUM};
 use crate::decode::sweep::{Action, Sweep, Table};
 use crate::kernel::Lanes;
-use crate::prior::Node;
+use crate::prior::{Automaton, Node};
 use crate::{Budget, Token, math};
 
 /// Frames of each symbol granted to each class, so that no symbol rules a class out.
 const SMOOTHING: f32 = 0.01;
 /// Changes granted to each jump level's table, spread as all jumps are.
 const JUMP_SMOOTHING: f32 = 10.0;
-/// The power that a jump's evidence is raised to. Jumps and symbols come from the same frames.
-const JUMP_WEIGHT: f32 = 0.45;
 /// The least evidence for a class, so that one frame cannot decide a run.
 const LEAST_EVIDENCE: f32 = 1e-7;
 /// A known frame counts as this many frames in its symbol's row.
@@ -67,7 +65,7 @@ impl Polishing {
             if self.begun == 0 {
                 ready!(budget.spend(40 * work.evidence.len()));
                 self.prepare_symbols(lanes, problem, counts, work);
-                prepare_jumps(lanes, counts.jumps, work);
+                prepare_jumps(lanes, problem.prior, counts.jumps, work);
             } else {
                 ready!(self.sweep_sequence(lanes, problem, work, budget));
             }
@@ -203,7 +201,12 @@ impl Polishing {
 
 /// The M-step for jumps: turns the expected changes into odds, and clears them for new counts.
 #[inline(always)]
-fn prepare_jumps<L: Lanes>(lanes: L, jumps: &[f32], work: &mut Workspace<'_, L>) {
+fn prepare_jumps<L: Lanes>(
+    lanes: L,
+    prior: Automaton<'_>,
+    jumps: &[f32],
+    work: &mut Workspace<'_, L>,
+) {
     let changes = &mut *work.parameters.changes;
     let all = jumps.iter().skip(1).sum::<f32>();
     let mut changed = lanes.splat(0.0);
@@ -211,7 +214,9 @@ fn prepare_jumps<L: Lanes>(lanes: L, jumps: &[f32], work: &mut Workspace<'_, L>)
         changed = changed + lanes.load(change);
     }
     let (mut gain, smoothing) = (lanes.splat(0.0), lanes.splat(JUMP_SMOOTHING));
-    let power = lanes.splat(JUMP_WEIGHT);
+    // Jumps and symbols come from the same frames, so jumps are tempered too: the more so where no
+    // durations stop the labels from flickering through a noisy stretch.
+    let power = lanes.splat(if prior.is_loose() { 0.45 } else { 0.6 });
     work.odds.fill(lanes.splat(1.0).into());
     for level in (1..Token::JUMP_LEVELS).filter(|&level| jumps[level] > 0.0) {
         // Each likelihood is relative to the level's overall frequency.

@@ -61,8 +61,10 @@ impl Score {
             }
             // An invented class would gain by fitting its column of the table to noise, and by
             // taking the branch that the prior expects.
-            0.5 * (problem.weight * problem.stream.alphabet as f32
-                + frames * prior.share(class) / runs.expected)
+            // Under a loose prior that gain is most of what a faint but real class has to show.
+            let branches =
+                if prior.is_loose() { 0.0 } else { frames * prior.share(class) / runs.expected };
+            0.5 * (problem.weight * problem.stream.alphabet as f32 + branches)
         };
         let contradicts =
             |known: &&Known| labels.get(known.frame).is_some_and(|&label| label != known.label);

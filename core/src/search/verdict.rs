@@ -88,14 +88,17 @@ impl Grounds {
     pub const FEWEST_RUNS: f32 = 5.0;
     /// Durations that are all 30% off drift by 0.26 to 0.36.
     pub const MOST_DRIFT: f32 = 0.45;
-    /// Smoothing skips short runs, which gives a right fit under a loose prior up to about 0.35.
-    pub const MOST_DISORDER: f32 = 0.5;
     /// The right fit of a smooth cycle under a rough prior leads a shifted one by as little as 0.03.
     pub const LEAST_MARGIN: f32 = 0.018;
     /// Right fits of sensor data differ by up to 0.15 between codebooks.
     pub const MOST_DISAGREEMENT: f32 = 0.2;
     /// A lead of fewer nats than this, over all frames, may be chance.
     const LEAST_LEAD: f32 = 6.0;
+
+    /// Smoothing skips short runs, which gives a right fit under a loose prior up to about 0.6.
+    pub fn most_disorder(prior: Automaton<'_>) -> f32 {
+        if prior.is_loose() { 0.8 } else { 0.4 }
+    }
 
     /// Right fits reach 0.2 to 0.9, and white noise next to nothing. A loose prior reaches 0.2 on
     /// input that has nothing to do with it.
@@ -168,7 +171,9 @@ pub fn judge<'a>(
         (Reason::Short, None)
     } else if grounds.clarity < Grounds::least_clarity(prior) {
         (Reason::Faint, None)
-    } else if grounds.drift > Grounds::MOST_DRIFT || grounds.disorder > Grounds::MOST_DISORDER {
+    } else if grounds.drift > Grounds::MOST_DRIFT
+        || grounds.disorder > Grounds::most_disorder(prior)
+    {
         (Reason::Mismatch, None)
     } else if winner.score.contradicted as usize > (consulted / 2).max(1) {
         (Reason::Contradicted, None)

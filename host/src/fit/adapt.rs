@@ -81,6 +81,14 @@ impl Fitter<'_> {
                 "the prior must have the model's labels, in the same order",
             ));
         }
+        let Some(window) = old.view().window else { return self.adapt_frames(old, inputs) };
+        let on_frames = Model::from_view(&labelfree_core::Model { window: None, ..old.view() })?;
+        let known = inputs.known_windows(window, self.known);
+        let adaptation = self.known(&known).adapt_frames(&on_frames, &*old.frames(inputs)?)?;
+        Ok(Adaptation { fit: adaptation.fit.with_window(window)?, old: old.clone(), ..adaptation })
+    }
+
+    fn adapt_frames(&self, old: &Model, inputs: &Recording) -> Result<Adaptation> {
         let (view, own_labels) = (old.view(), old.predict(inputs, Decode::Smooth)?.labels);
         let names = inputs.features().0.iter().map(String::as_str);
         let columns: Vec<_> =

@@ -21,7 +21,7 @@ use labelfree_core::scaling::Scaling;
 use labelfree_core::search::Known;
 
 pub(crate) use self::features::signals;
-use crate::{Error, Model, Prior, Recording, Result};
+use crate::{Error, Model, Prior, Recording, Result, Window};
 
 /// The settings of a fit.
 #[derive(Clone, Copy)]
@@ -133,6 +133,16 @@ impl Fit {
             Verdict::Trusted => Ok(&self.model),
             verdict => Err(Error::new(format!("{verdict}: {}", self.findings.why))),
         }
+    }
+
+    /// Makes a fit on [`Recording::windowed`] frames speak of the raw samples: its model reads them,
+    /// and each of its questions is about the middle row of a window.
+    pub fn with_window(mut self, window: Window) -> Result<Self> {
+        self.model = self.model.with_window(window)?;
+        for question in &mut self.findings.questions {
+            question.frame = question.frame * window.length() + window.length() / 2;
+        }
+        Ok(self)
     }
 
     /// The model whatever its verdict, which it carries.

@@ -3,8 +3,8 @@
 use labelfree_core::decode;
 use labelfree_core::prior::Automaton;
 use labelfree_core::search::{
-    Candidate, Effort, Judgement, Known, LabelPairs, Problem, Score, Search, Stream, judge,
-    judge_scratch,
+    Candidate, Effort, Judgement, Known, LabelPairs, Problem, Score, Search, Stream, difference,
+    judge, judge_scratch,
 };
 use labelfree_core::{Budget, Kernel, Sequences, Token, limits};
 
@@ -107,7 +107,7 @@ impl<'a> Searcher<'a> {
         Ok(judge(&self.problem(view, &[]), &searches, &mut scratch)?)
     }
 
-    /// Searches with a new codebook, and returns the distinct candidates, best first.
+    /// Searches with a new codebook, and returns the distinct candidates, its choice first.
     pub fn run(&self, Attempt { view, hint, purpose, seed }: Attempt<'_>) -> Result<Vec<Found>> {
         let (prior, sequences) = (self.prior, self.sequences);
         let tokens = view.quantise(sequences.frames(), self.alphabet(view), seed)?;
@@ -131,9 +131,34 @@ impl<'a> Searcher<'a> {
             (Search::default(), Memory::new(Search::words(kernel, &problem)));
         Budget::finish(|budget| search.step(kernel, &problem, &mut memory, budget))?;
         let candidates = search.candidates(kernel, &problem, &mut memory)?;
-        Ok(candidates
+        let found = candidates
             .iter()
-            .map(|found| Found { score: found.score, labels: found.labels.to_vec() })
-            .collect())
+            .map(|found| Found { score: found.score, labels: found.labels.to_vec() });
+        Ok(centred(found.collect()))
     }
+}
+
+/// Puts first the most central of the candidates that tie with the best.
+///
+/// Where a signal is smooth, boundaries can slide a long way at no cost. Which end of that plateau
+/// scores highest is chance, and its middle is the safer choice.
+fn centred(mut found: Vec<Found>) -> Vec<Found> {
+    /// A tie trails by less than this fraction of the gain on the frames where it differs, and
+    /// differs by less than this, so that it is still the same answer.
+    const TIE: f32 = 0.04;
+    const SAME_ANSWER: f32 = 0.35;
+    let Some(best) = found.first() else { return found };
+    let is_tie = |other: &Found| {
+        let differing = best.labels.iter().zip(&other.labels).filter(|(a, b)| a != b).count();
+        let lead = (best.score.total() - other.score.total()) * best.labels.len() as f32;
+        lead <= TIE * best.score.gain * differing as f32
+            && difference(&best.labels, &other.labels) < SAME_ANSWER
+    };
+    let ties: Vec<usize> = (0..found.len()).filter(|&place| is_tie(&found[place])).collect();
+    let spread = |a: usize| {
+        ties.iter().map(|&b| difference(&found[a].labels, &found[b].labels).powi(2)).sum::<f32>()
+    };
+    let centre = ties.iter().copied().min_by(|&a, &b| spread(a).total_cmp(&spread(b)));
+    found[..=centre.unwrap_or(0)].rotate_right(1);
+    found
 }

@@ -44,7 +44,7 @@ pub(super) fn grounds(findings: &Findings, prior: Automaton<'_>) -> Markup {
             "Disorder",
             Some(grounds.disorder),
             '≤',
-            Grounds::MOST_DISORDER,
+            Grounds::most_disorder(prior),
             "how far transitions are from the prior's",
         ),
         (
