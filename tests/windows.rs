@@ -33,11 +33,16 @@ fn pitch_is_learned_from_samples_and_the_device_agrees() {
     let path = |name| folder.path().join(name);
     fs::write(path("labels.csv"), format!("label\n{}\n", tones(20, 1).1.join("\n"))).unwrap();
     files::write_frames(fs::File::create(path("raw.csv")).unwrap(), &samples).unwrap();
-    let mut fit = Command::new(env!("CARGO_BIN_EXE_labelfree"));
-    fit.current_dir(&folder)
-        .args("fit raw.csv --labels labels.csv --window 20 --out m.lfm".split(' '));
-    let output = fit.output().unwrap();
-    assert!(output.status.success(), "{output:?}");
+    for line in [
+        "fit raw.csv --labels labels.csv --window 20 --out m.lfm --report fit.html",
+        "adapt m.lfm raw.csv --out adapted.lfm",
+    ] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
+        let output = command.current_dir(&folder).args(line.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+    assert!(fs::read_to_string(path("fit.html")).unwrap().contains("mic.left.mean"));
+    assert_eq!(fs::read(path("adapted.lfm")).unwrap(), fs::read(path("m.lfm")).unwrap());
     let (model, frames) = (Model::load(path("m.lfm")).unwrap(), samples.windowed(WINDOW).unwrap());
     assert_eq!(frames.left_out(), ["ms"]);
     assert_eq!(model.columns(), ["mic.left"]);
@@ -64,10 +69,7 @@ fn known_rows_become_their_windows() {
     let known = [0, 19, 20, 44, 45, 50, 109].map(|frame| Known { frame, label: 1 });
     let frames: Vec<_> =
         samples.known_windows(WINDOW, &known).iter().map(|known| known.frame).collect();
-    assert_eq!(
-        (frames, samples.windowed(WINDOW).unwrap().frames()),
-        (vec![0, 0, 1, 1, 2, 3, 5], 6)
-    );
+    assert_eq!((frames, samples.windowed(WINDOW).unwrap().frames()), (vec![0, 1, 2, 3, 5], 6));
     let too_long = samples.windowed(Window::new(61).unwrap()).unwrap_err();
     assert!(too_long.cause.contains("no sequence has 61 rows"));
 }

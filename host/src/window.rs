@@ -41,7 +41,7 @@ pub(crate) fn rows(window: Window, sequences: Sequences<'_>) -> impl Iterator<It
     sequences.iter().flat_map(move |rows| frames_of(window, rows))
 }
 
-fn middle(rows: Range<usize>) -> usize {
+pub(crate) fn middle(rows: Range<usize>) -> usize {
     rows.start.midpoint(rows.end)
 }
 
@@ -68,7 +68,10 @@ impl Recording {
         let ends: Vec<usize> = rows(window, self.sequences()).map(|rows| rows.end).collect();
         let frame =
             |row: &Known| Known { frame: ends.partition_point(|&end| end <= row.frame), ..*row };
-        known.iter().map(frame).collect()
+        let mut frames: Vec<_> = known.iter().map(frame).collect();
+        // A window that holds a change of label is known as what its middle known row says.
+        frames.sort_by_key(|known| known.frame);
+        frames.chunk_by(|a, b| a.frame == b.frame).map(|rows| rows[rows.len() / 2]).collect()
     }
 
     fn window_columns(&self, window: Window, columns: &[usize]) -> Result<Self> {

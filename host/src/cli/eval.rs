@@ -43,7 +43,7 @@ impl Eval {
             ));
         }
         if let Some(path) = &self.report {
-            files::replace(path, report::of_evaluation(&model, &test, &evaluation).as_bytes())?;
+            files::replace(path, report::of_evaluation(&model, &test, &evaluation)?.as_bytes())?;
         }
         if self.json {
             return Ok(terminal::json(out, &evaluation)?);

@@ -130,10 +130,11 @@ impl Fit {
             Some((labels, window)) => Prior::read_windowed_labels(labels, window)?,
             None => self.source.read()?,
         };
-        let mut inputs = Recording::read(&self.inputs)?;
+        let inputs = Recording::read(&self.inputs)?;
         let mut known = learning.read_known(&inputs, &prior)?;
+        let windows = self.window.map(|window| inputs.windowed(window)).transpose()?;
         if let Some(window) = self.window {
-            (known, inputs) = (inputs.known_windows(window, &known), inputs.windowed(window)?);
+            known = inputs.known_windows(window, &known);
         }
         let scaling = self.scaling.map(|kind| match kind {
             ScalingKind::Fixed => Scaling::Fixed,
@@ -141,21 +142,17 @@ impl Fit {
             ScalingKind::Running => Scaling::Running,
         });
         let fitter = Fitter::new(&prior).seed(learning.seed).known(&known).scaling(scaling);
+        let frames = windows.as_ref().unwrap_or(&inputs);
         let mut fit = terminal::with_progress(|progress| match &published {
-            None => fitter.progress(progress).fit(&inputs),
-            Some(method) => fitter.progress(progress).fit_published(method, &inputs),
+            None => fitter.progress(progress).fit(frames),
+            Some(method) => fitter.progress(progress).fit_published(method, frames),
         })?;
-        let mut model = fit.forced().clone();
         if let Some(window) = self.window {
-            model = model.with_window(window)?;
-            // `--known` counts rows, so each question is about the middle row of its window.
-            for question in &mut fit.findings.questions {
-                question.frame = question.frame * window.length() + window.length() / 2;
-            }
+            fit = fit.with_window(window)?;
         }
         let is_written = learning.force || fit.verdict() == Verdict::Trusted;
         if is_written {
-            model.save(&learning.out)?;
+            fit.forced().save(&learning.out)?;
         }
         learning.tell(&fit, &inputs)?;
         let printed = match learning.json {

@@ -82,9 +82,9 @@ impl Fitter<'_> {
             ));
         }
         let Some(window) = old.view().window else { return self.adapt_frames(old, inputs) };
-        let on_frames = Model::from_view(&labelfree_core::Model { window: None, ..old.view() })?;
         let known = inputs.known_windows(window, self.known);
-        let adaptation = self.known(&known).adapt_frames(&on_frames, &*old.frames(inputs)?)?;
+        let adaptation =
+            self.known(&known).adapt_frames(&old.without_window()?, &*old.frames(inputs)?)?;
         Ok(Adaptation { fit: adaptation.fit.with_window(window)?, old: old.clone(), ..adaptation })
     }
 

@@ -21,7 +21,7 @@ const CACHED_WORDS: usize = 1 << 19;
 /// The most nats by which a vote's evidence is tilted towards the prior's shares.
 const HOLD: f32 = 0.2;
 const VOTE: Effort =
-    Effort { starts: 0, generations: 0, polishing_rounds: 6, kept: 1, ..Effort::HOST };
+    Effort { starts: 0, generations: 0, polishing_rounds: 8, kept: 1, ..Effort::HOST };
 
 /// One labelling of the searched frames.
 #[derive(Clone, Debug)]
@@ -117,6 +117,8 @@ impl<'a> Searcher<'a> {
         if let Purpose::Vote = purpose {
             // One candidate would leave all lanes but one idle.
             (kernel, problem.effort, problem.weight) = (Kernel::SCALAR, VOTE, view.weights.decode);
+            // Only boundaries between long runs are slow to settle.
+            problem.effort.polishing_rounds /= if prior.labels_persist() { 1 } else { 2 };
             // Nobody knows the share of a class that may last any time.
             problem.hold = if (0..prior.classes()).any(|class| prior.is_open_ended(class)) {
                 0.0
@@ -145,7 +147,7 @@ impl<'a> Searcher<'a> {
 fn centred(mut found: Vec<Found>) -> Vec<Found> {
     /// A tie trails by less than this fraction of the gain on the frames where it differs, and
     /// differs by less than this, so that it is still the same answer.
-    const TIE: f32 = 0.04;
+    const TIE: f32 = 0.02;
     const SAME_ANSWER: f32 = 0.35;
     let Some(best) = found.first() else { return found };
     let is_tie = |other: &Found| {

@@ -6,11 +6,12 @@ mod timeline;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::{Decode, Evaluation, Fit, Model, Recording, Result};
+use crate::{Decode, Evaluation, Fit, Model, Recording, Result, window};
 
 /// The page of a fit on `inputs`: its verdict and grounds, and the labels that its model gives.
 pub fn of_fit(fit: &Fit, inputs: &Recording) -> Result<String> {
-    let (model, findings) = (fit.forced(), &fit.findings);
+    let (model, findings) = (&fit.forced().without_window()?, &fit.findings);
+    let inputs = &*fit.forced().frames(inputs)?;
     let labels = model.predict(inputs, Decode::Smooth)?.labels;
     let body = html! {
         p.lead { (findings.why) "." }
@@ -26,9 +27,16 @@ pub fn of_fit(fit: &Fit, inputs: &Recording) -> Result<String> {
 }
 
 /// The page of an evaluation on `test`.
-pub fn of_evaluation(model: &Model, test: &Recording, evaluation: &Evaluation) -> String {
-    let (labels, names) =
-        (&evaluation.prediction.labels, evaluation.classes.iter().map(|class| class.label.clone()));
+pub fn of_evaluation(model: &Model, test: &Recording, evaluation: &Evaluation) -> Result<String> {
+    let names = evaluation.classes.iter().map(|class| class.label.clone());
+    let [labels, truth] =
+        &[&evaluation.prediction.labels, &evaluation.truth].map(|rows| match model.view().window {
+            Some(length) => window::rows(length, test.sequences())
+                .map(|frame| rows[window::middle(frame)])
+                .collect(),
+            None => rows.clone(),
+        });
+    let test = &*model.frames(test)?;
     let body = html! {
         p.lead {
             (percent(evaluation.error)) " of " (evaluation.frames) " frames are wrong: "
@@ -36,10 +44,10 @@ pub fn of_evaluation(model: &Model, test: &Recording, evaluation: &Evaluation) -
             (percent(evaluation.frame_error)) " without the prior."
         }
         (tables::confusion(evaluation))
-        (timeline::section(model, test, &names.collect::<Vec<_>>(), &[("found", labels), ("truth", &evaluation.truth)]))
+        (timeline::section(model, test, &names.collect::<Vec<_>>(), &[("found", labels), ("truth", truth)]))
         (runs::section(model, test, labels))
     };
-    page("evaluation", model, test, &body)
+    Ok(page("evaluation", model, test, &body))
 }
 
 fn page(kind: &str, model: &Model, recording: &Recording, body: &Markup) -> String {
