@@ -1,11 +1,13 @@
 //! End-to-end tests, through the public interfaces of both crates and the command line.
 
 mod adapt;
+mod checkpoints;
 mod ciphers;
 mod command_line;
 mod decoders;
 mod export;
 mod fit;
+mod learner;
 mod model_format;
 mod objectives;
 mod paper;

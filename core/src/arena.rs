@@ -33,4 +33,10 @@ impl<'a> Arena<'a> {
         let bytes = bytes.get_mut(..count * size_of::<T>()).unwrap_or_default();
         bytemuck::try_cast_slice_mut(bytes).unwrap_or_default()
     }
+
+    /// The next value, as it was left.
+    #[inline(always)]
+    pub fn one<T: Pod>(&mut self) -> Option<&'a mut T> {
+        self.take(1).first_mut()
+    }
 }

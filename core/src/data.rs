@@ -146,6 +146,12 @@ impl Token {
         (symbol < alphabet.min(limits::SYMBOLS)).then_some(symbol)
     }
 
+    /// Whether it has this symbol.
+    #[inline(always)]
+    pub(crate) fn is(self, symbol: usize) -> bool {
+        usize::from(self.0 & Self::SYMBOL_MASK) == symbol
+    }
+
     /// The jump level.
     #[inline(always)]
     pub fn jump(self) -> usize {

@@ -10,6 +10,7 @@
 //! 4. [`search`], which finds the labels; [`cipher`], which finds a key from symbols to letters.
 //! 5. [`Model`], the stored form for host and device; [`Classifier`] and [`Stream`], which run it
 //!    row by row; and the same in [`integer`] arithmetic.
+//! 6. [`learner`], which does all of this on a stream, in fixed memory.
 //!
 //! A function that needs working memory takes it as `&mut [f32]`, and has a companion that gives
 //! the length. Long work is a cursor whose `step` takes a [`Budget`].
@@ -17,6 +18,7 @@
 //! # Features
 //!
 //! - `simd`: AVX-512, AVX2, SSE and NEON kernels, chosen at run time. For hosts: it links `std`.
+//! - `storage`: the learner's checkpoints, through `embedded-storage`.
 //! - `defmt`: `defmt::Format` for the public types.
 
 #![no_std]
@@ -34,6 +36,7 @@ mod error;
 mod generator;
 pub mod integer;
 mod kernel;
+pub mod learner;
 pub mod limits;
 mod math;
 pub mod model;

@@ -94,6 +94,42 @@ pub(crate) fn normalise(values: &mut [f32]) -> f32 {
     total
 }
 
+/// Row `index` of a table with rows of `len`, or nothing if it has no such row.
+#[inline(always)]
+pub(crate) fn row<T>(table: &[T], len: usize, index: usize) -> &[T] {
+    table.get(index * len..(index + 1) * len).unwrap_or_default()
+}
+
+/// The same, to write to.
+#[inline(always)]
+pub(crate) fn row_mut<T>(table: &mut [T], len: usize, index: usize) -> &mut [T] {
+    table.get_mut(index * len..(index + 1) * len).unwrap_or_default()
+}
+
+/// Each whole row of a table. Unlike `chunks_exact`, it cannot panic and does not divide.
+#[inline(always)]
+pub(crate) fn rows<T>(mut table: &[T], len: usize) -> impl Iterator<Item = &[T]> + Clone {
+    core::iter::from_fn(move || table.split_off(..len.max(1)))
+}
+
+/// The same, to write to.
+#[inline(always)]
+pub(crate) fn rows_mut<T>(mut table: &mut [T], len: usize) -> impl Iterator<Item = &mut [T]> {
+    core::iter::from_fn(move || table.split_off_mut(..len.max(1)))
+}
+
+/// Copies as many values as both slices have.
+#[inline(always)]
+pub(crate) fn copy<T: Copy>(from: &[T], to: &mut [T]) {
+    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+}
+
+/// Entry `index` of each row.
+#[inline(always)]
+pub(crate) fn column(table: &[f32], len: usize, index: usize) -> impl Iterator<Item = f32> + Clone {
+    rows(table, len).filter_map(move |row| row.get(index).copied())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -87,7 +87,10 @@ impl Model {
 }
 
 /// The true class of each frame, and the model's labels followed by any others that occur.
-fn true_classes(test: &Recording, mut names: Vec<String>) -> Result<(Vec<String>, Vec<u8>)> {
+pub(crate) fn true_classes(
+    test: &Recording,
+    mut names: Vec<String>,
+) -> Result<(Vec<String>, Vec<u8>)> {
     let labels = test
         .labels
         .as_ref()

@@ -40,7 +40,7 @@ pub(crate) struct Sweep {
 
 impl Sweep {
     fn rows_with(frames: usize, bits: u32) -> usize {
-        let places = (usize::BITS - frames.saturating_sub(1).leading_zeros()).div_ceil(bits);
+        let places = (usize::BITS - frames.saturating_sub(1).leading_zeros()).div_ceil(bits.max(1));
         frames.min(places as usize * ((1 << bits) - 1) + 1)
     }
 

@@ -128,6 +128,12 @@ impl<'a> Automaton<'a> {
         Ok(Self { nodes, links, classes, states })
     }
 
+    /// Nodes and links that have passed [`Self::new`], with one node for each class.
+    pub(crate) fn condensed(nodes: &'a [Node], links: &'a [Link]) -> Self {
+        let states = nodes.iter().map(|node| node.dwell.stages()).sum();
+        Self { nodes, links, classes: nodes.len(), states }
+    }
+
     /// The number of classes.
     #[inline(always)]
     pub fn classes(self) -> usize {

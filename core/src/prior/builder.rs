@@ -68,11 +68,26 @@ impl<'a> Builder<'a> {
     pub(super) fn seal(self) -> Result<Automaton<'a>, Error> {
         let nodes = self.nodes.get_mut(..self.node_count).unwrap_or_default();
         let links = self.links.get_mut(..self.link_count).unwrap_or_default();
-        links.sort_unstable_by_key(|link| (link.to, link.from));
+        sort(links);
         for link in &mut *links {
             link.chance *= nodes.get(link.from()).ok_or(Error::Link)?.dwell.exit;
         }
         Automaton::new(nodes, links)
+    }
+}
+
+/// Puts links in the order of their targets, by Shell's method. The standard sort can panic, and
+/// takes 9 KB of flash.
+fn sort(links: &mut [Link]) {
+    for gap in [1750, 701, 301, 132, 57, 23, 10, 4, 1] {
+        for mut at in gap..links.len() {
+            while let Ok([a, b]) = links.get_disjoint_mut([at.wrapping_sub(gap), at])
+                && (a.to, a.from) > (b.to, b.from)
+            {
+                core::mem::swap(a, b);
+                at -= gap;
+            }
+        }
     }
 }
 
@@ -152,7 +167,7 @@ pub fn first_order<'a>(
         prior
             .flows()
             .filter(|&(class, ..)| class == from)
-            .for_each(|(_, to, flow)| next[to] += flow / runs);
+            .for_each(|(_, to, flow)| next[to % limits::CLASSES] += flow / runs);
         let mut possible =
             next.into_iter().enumerate().filter(|&(_, probability)| probability > 0.0);
         possible.try_for_each(|(to, probability)| builder.link(from, to, probability.min(1.0)))?;

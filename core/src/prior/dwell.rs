@@ -71,6 +71,20 @@ impl Dwell {
         Ok(Self { stages, open_ended: 0, advance: chance, exit: chance })
     }
 
+    /// A duration with the same mean in at most `most` stages.
+    pub(crate) fn in_stages(self, most: usize) -> Self {
+        if self.stages() <= most {
+            return self;
+        }
+        let stages = most as u16;
+        if self.is_open_ended() && stages > 1 {
+            let advance = self.advance * f32::from(stages - 1) / f32::from(self.stages - 1);
+            return Self { stages, advance, ..self };
+        }
+        let chance = f32::from(stages) / self.mean();
+        Self { stages, advance: chance, exit: chance, ..self }
+    }
+
     /// The number of stages.
     #[inline(always)]
     pub fn stages(self) -> usize {

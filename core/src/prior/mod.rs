@@ -21,18 +21,22 @@ mod builder;
 mod contexts;
 mod dwell;
 mod ngram;
+mod retime;
 
 pub use automaton::{Automaton, Link, Node};
 pub use builder::{Builder, first_order, from_matrix};
 pub use dwell::Dwell;
 pub use ngram::{from_labels, from_labels_scratch};
+pub(crate) use retime::{condense, retime};
 
 use core::ops::Range;
 
 /// The runs of equal labels in a sequence.
 pub fn runs(labels: &[u8]) -> impl Iterator<Item = (u8, Range<usize>)> + '_ {
-    labels.chunk_by(u8::eq).scan(0, |end, run| {
-        *end += run.len();
-        Some((*run.first()?, *end - run.len()..*end))
+    let mut end = 0;
+    core::iter::from_fn(move || {
+        let (start, (&label, rest)) = (end, labels.get(end..)?.split_first()?);
+        end += 1 + rest.iter().position(|&other| other != label).unwrap_or(rest.len());
+        Some((label, start..end))
     })
 }

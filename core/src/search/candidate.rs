@@ -1,8 +1,9 @@
 //! Candidate labellings, and the pool that keeps the best distinct ones.
 
-use super::{Problem, Score};
+use super::Score;
+use super::memory::Sizes;
 use crate::arena::{Arena, words};
-use crate::{Token, limits};
+use crate::{Token, limits, math};
 
 /// What polishing learns, cut from one slice. Its elements are numbers for one candidate, or cells
 /// for a candidate in each lane.
@@ -17,17 +18,16 @@ pub(super) struct Parameters<'a, T> {
     pub warmth: &'a mut [T],
 }
 
-pub(super) fn parameter_count(problem: &Problem<'_>) -> usize {
-    (problem.stream.alphabet + 1) * problem.prior.classes() + Token::JUMP_LEVELS + 1
+pub(super) const fn parameter_count(alphabet: usize, classes: usize) -> usize {
+    (alphabet + 1) * classes + Token::JUMP_LEVELS + 1
 }
 
 impl<'a, T> Parameters<'a, T> {
     #[inline(always)]
-    pub fn of(all: &'a mut [T], classes: usize) -> Self {
-        let (warmth, rest) = all.split_at_mut(1);
-        let (tilt, rest) = rest.split_at_mut(classes);
-        let (changes, table) = rest.split_at_mut(Token::JUMP_LEVELS);
-        Self { table, changes, tilt, warmth }
+    pub fn of(mut all: &'a mut [T], classes: usize) -> Self {
+        let mut take = |count| all.split_off_mut(..count).unwrap_or_default();
+        let (warmth, tilt, changes) = (take(1), take(classes), take(Token::JUMP_LEVELS));
+        Self { table: all, changes, tilt, warmth }
     }
 }
 
@@ -51,11 +51,68 @@ pub fn difference(a: &[u8], b: &[u8]) -> f32 {
         frames[b] += 1;
         shared[a] += 2 * u32::from(a == b);
     }
-    let present = frames.iter().zip(&shared).filter(|(frames, _)| **frames > 0);
-    let by_class: f32 =
-        present.clone().map(|(&frames, &shared)| shared as f32 / frames as f32).sum();
-    let by_frame = shared.iter().sum::<u32>() as f32 / (2 * a.len()).max(1) as f32;
-    1.0 - by_frame.min(by_class / present.count().max(1) as f32)
+    unshared(frames.into_iter().zip(shared).map(|(frames, shared)| (frames as f32, shared as f32)))
+}
+
+/// [`difference`], from each class's frames in both labellings together, and how many are shared.
+fn unshared(classes: impl Iterator<Item = (f32, f32)>) -> f32 {
+    let (mut all, mut agreed, mut by_class, mut present) = (0.0, 0.0, 0.0, 0.0);
+    for (frames, shared) in classes.filter(|&(frames, _)| frames > 0.0) {
+        (all, agreed) = (all + frames, agreed + shared);
+        (by_class, present) = (by_class + shared / frames, present + 1.0);
+    }
+    1.0 - math::min(agreed / math::max(all, 1.0), by_class / math::max(present, 1.0))
+}
+
+/// Adds to `counts[a][b]` each frame's labels in two labellings.
+#[inline(never)]
+pub(super) fn count_pairs(a: &[u8], b: &[u8], classes: usize, counts: &mut [f32]) {
+    for (&a, &b) in a.iter().zip(b) {
+        let count = counts.get_mut(usize::from(a) * classes + usize::from(b));
+        count.into_iter().for_each(|count| *count += 1.0);
+    }
+}
+
+/// The frames that have each pair of labels in two labellings.
+pub(super) struct Confusion<'a> {
+    counts: &'a [f32],
+    classes: usize,
+}
+
+impl<'a> Confusion<'a> {
+    /// `counts` has room for the square of the classes.
+    pub fn of(a: &[u8], b: &[u8], classes: usize, counts: &'a mut [f32]) -> Self {
+        counts.fill(0.0);
+        count_pairs(a, b, classes, counts);
+        Self { counts, classes }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = (usize, &[f32])> + Clone {
+        math::rows(self.counts, self.classes).enumerate()
+    }
+
+    /// Their [`difference`].
+    pub fn difference(&self) -> f32 {
+        unshared(self.rows().map(|(class, row)| {
+            let frames = row.iter().copied().chain(math::column(self.counts, self.classes, class));
+            (frames.sum(), 2.0 * row.get(class).unwrap_or(&0.0))
+        }))
+    }
+
+    /// The frames whose labels differ.
+    pub fn differing(&self) -> f32 {
+        self.rows()
+            .map(|(class, row)| row.iter().sum::<f32>() - row.get(class).unwrap_or(&0.0))
+            .sum()
+    }
+
+    /// The fraction of the first one's classes whose frames mostly have another name in the second.
+    pub fn renamed(&self) -> f32 {
+        let seen = self.rows().filter(|(_, row)| row.iter().any(|&count| count > 0.0));
+        let renamed =
+            seen.clone().filter(|&(class, row)| math::argmax(row.iter().copied()) != class);
+        renamed.count() as f32 / seen.count().max(1) as f32
+    }
 }
 
 /// The best distinct candidates that a search has found.
@@ -63,66 +120,66 @@ pub fn difference(a: &[u8], b: &[u8]) -> f32 {
 pub struct Candidates<'a> {
     scores: &'a mut [Score],
     labels: &'a mut [u8],
-    parameters: &'a mut [f32],
+    /// The parameters of the best.
+    pub(super) best: &'a mut [f32],
+    frames: usize,
     count: usize,
 }
 
 impl<'a> Candidates<'a> {
-    /// Candidates closer than this are the same optimum, and only the better is kept.
-    const SAME: f32 = 0.08;
-
-    pub(super) fn words(problem: &Problem<'_>) -> usize {
-        let kept = problem.effort.kept;
-        words::<Score>(kept)
-            + words::<u8>(kept * problem.stream.tokens.len())
-            + kept * parameter_count(problem)
+    pub(super) const fn words(sizes: &Sizes) -> usize {
+        let kept = sizes.effort.kept;
+        words::<Score>(kept) + words::<u8>(kept * sizes.frames) + sizes.parameters()
     }
 
-    pub(super) fn new(problem: &Problem<'_>, count: usize, arena: &mut Arena<'a>) -> Self {
-        let kept = problem.effort.kept;
+    pub(super) fn new(sizes: &Sizes, count: usize, arena: &mut Arena<'a>) -> Self {
+        let (kept, frames) = (sizes.effort.kept, sizes.frames);
         Self {
             scores: arena.take(kept),
-            labels: arena.take(kept * problem.stream.tokens.len()),
-            parameters: arena.take(kept * parameter_count(problem)),
+            labels: arena.take(kept * frames),
+            best: arena.take(sizes.parameters()),
+            frames,
             count,
         }
     }
 
     /// Each candidate, best first.
     pub fn iter(&self) -> impl Iterator<Item = Candidate<'_>> + Clone {
-        let labels = self.labels.chunks(self.labels.len() / self.scores.len());
-        self.scores
-            .iter()
-            .zip(labels)
-            .take(self.count)
-            .map(|(&score, labels)| Candidate { score, labels })
-    }
-
-    pub(super) fn best_parameters(&self) -> &[f32] {
-        &self.parameters[..self.parameters.len() / self.scores.len()]
+        let kept = self.scores.iter().zip(math::rows(self.labels, self.frames)).take(self.count);
+        kept.map(|(&score, labels)| Candidate { score, labels })
     }
 
     pub(super) fn count(&self) -> usize {
         self.count
     }
 
-    /// Offers a candidate, and says whether it is a new best that differs from the former.
-    pub(super) fn offer(&mut self, new: Candidate<'_>, parameters: &[f32]) -> bool {
-        let rank = self.iter().take_while(|kept| kept.score.total() >= new.score.total()).count();
-        if rank == self.scores.len() {
+    /// The place that a score would take, if it is good enough to be kept.
+    pub(super) fn rank(&self, score: Score) -> Option<usize> {
+        let rank = self.iter().take_while(|kept| kept.score.total() >= score.total()).count();
+        (rank < self.scores.len()).then_some(rank)
+    }
+
+    /// Offers a candidate, which is the same optimum as the one at `twin`, and says whether it is a
+    /// new best that differs from the former.
+    pub(super) fn offer(
+        &mut self,
+        new: Candidate<'_>,
+        twin: Option<usize>,
+        parameters: &[f32],
+    ) -> bool {
+        let Some(rank) = self.rank(new.score).filter(|&rank| twin.is_none_or(|twin| twin >= rank))
+        else {
             return false;
-        }
-        let twin = self.iter().position(|kept| difference(kept.labels, new.labels) < Self::SAME);
-        if twin.is_some_and(|twin| twin < rank) {
-            return false;
-        }
+        };
         if twin.is_none() {
             self.count = (self.count + 1).min(self.scores.len());
         }
         let freed = twin.unwrap_or(self.count - 1);
         insert(self.scores, &[new.score], rank, freed);
         insert(self.labels, new.labels, rank, freed);
-        insert(self.parameters, parameters, rank, freed);
+        if rank == 0 {
+            math::copy(parameters, self.best);
+        }
         rank == 0 && twin != Some(0)
     }
 }
@@ -130,6 +187,10 @@ impl<'a> Candidates<'a> {
 /// Puts `record` at place `at`, moving later records down over the one at `freed`.
 fn insert<T: Copy>(records: &mut [T], record: &[T], at: usize, freed: usize) {
     let len = record.len();
-    records.copy_within(at * len..freed * len, (at + 1) * len);
-    records[at * len..][..len].copy_from_slice(record);
+    for place in (at..freed).rev() {
+        let both = [place, place + 1].map(|place| place * len..(place + 1) * len);
+        let [from, to] = records.get_disjoint_mut(both).unwrap_or_default();
+        math::copy(from, to);
+    }
+    math::copy(record, math::row_mut(records, len, at));
 }

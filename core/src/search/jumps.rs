@@ -12,6 +12,11 @@ const ABOVE: [f32; Token::JUMP_LEVELS - 2] =
 const BINS: usize = 1024;
 const SPAN: f32 = 16.0;
 
+/// The level of a jump that this fraction of all jumps is larger than.
+pub(crate) fn jump_level(above: f32) -> usize {
+    1 + ABOVE.iter().filter(|&&fraction| above < fraction).count()
+}
+
 /// The words of scratch that [`mark_jumps`] needs.
 pub const fn mark_jumps_scratch(features: usize) -> usize {
     features + BINS
@@ -57,7 +62,7 @@ pub fn mark_jumps(
     for bin in histogram.iter_mut().rev() {
         let middle = (above + 0.5 * *bin as f32) / count;
         above += *bin as f32;
-        *bin = 1 + ABOVE.iter().filter(|&&fraction| middle < fraction).count() as u32;
+        *bin = jump_level(middle) as u32;
     }
     tokens.iter_mut().for_each(|token| *token = token.with_jump(0));
     bins.for_each(|(t, bin)| tokens[t] = tokens[t].with_jump(histogram[bin] as usize));

@@ -8,8 +8,9 @@ use core::task::{Poll, ready};
 use bytemuck::Zeroable;
 
 use super::Problem;
-use crate::Budget;
+use super::pairs::{lags, recount};
 use crate::kernel::Lanes;
+use crate::{Budget, math};
 
 /// Keeps an entry from reaching zero, from where a multiplicative update could not bring it back.
 const LEAST: f32 = 1e-9;
@@ -17,16 +18,21 @@ const LEAST: f32 = 1e-9;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Matching {
     round: usize,
-    /// The next row of the counts, through all lags.
+    /// The next row of the counts: lag by lag if they are kept, and symbol by symbol if not.
     row: usize,
+    /// Whether that row's symbol has had its pairs recounted.
+    is_counted: bool,
 }
 
-/// The lanes' memory: `table` and `update` have a cell for each symbol and class, `spare` two for
-/// each class.
+/// The lanes' memory: `table` and `update` have a cell for each symbol and class, `ahead` and
+/// `behind` one for each class.
 pub(super) struct Tables<'a, L: Lanes> {
     pub table: &'a mut [L::Cell],
     pub update: &'a mut [L::Cell],
-    pub spare: &'a mut [L::Cell],
+    pub ahead: &'a mut [L::Cell],
+    pub behind: &'a mut [L::Cell],
+    /// One symbol's pairs, as `recounted[lag][later]`.
+    pub recounted: &'a mut [f32],
 }
 
 impl Matching {
@@ -39,18 +45,32 @@ impl Matching {
         mut tables: Tables<'_, L>,
         budget: &mut Budget,
     ) -> Poll<()> {
-        let (alphabet, classes) = (problem.stream.alphabet, problem.prior.classes());
+        let (alphabet, classes) = (problem.stream.alphabet.max(1), problem.prior.classes());
+        let (lags, recounted) = (lags(problem.prior), core::mem::take(&mut tables.recounted));
+        let (recounts, lag_count) = (problem.effort.recounts, lags.len().max(1));
         while self.round < problem.effort.matching_rounds {
+            let (lag, symbol) = match recounts {
+                true => (self.row % lag_count, self.row / lag_count),
+                false => (self.row / alphabet, self.row % alphabet),
+            };
+            if recounts && !self.is_counted {
+                ready!(budget.spend(problem.stream.tokens.len()));
+                recount(problem.stream, &lags, symbol, recounted);
+                self.is_counted = true;
+            }
             ready!(budget.spend((3 * alphabet + 2 * classes) * classes));
             if self.row == 0 {
-                normalise_columns(lanes, tables.table, &mut tables.spare[..classes]);
+                normalise_columns(lanes, tables.table, tables.ahead);
                 tables.update.fill(L::Cell::zeroed());
             }
-            let counts = &symbol_pairs[self.row * alphabet..][..alphabet];
-            let label_pairs = &problem.label_pairs[self.row / alphabet * classes * classes..];
-            explain_row(lanes, self.row % alphabet, counts, label_pairs, &mut tables);
-            self.row += 1;
-            if self.row * alphabet == symbol_pairs.len() {
+            let counts = match recounts {
+                true => math::row(recounted, alphabet, lag),
+                false => math::row(symbol_pairs, alphabet, self.row),
+            };
+            let label_pairs = math::row(problem.label_pairs, classes * classes, lag);
+            explain_row(lanes, symbol, counts, label_pairs, &mut tables);
+            (self.row, self.is_counted) = (self.row + 1, lag + 1 < lag_count);
+            if self.row == lag_count * alphabet {
                 for (entry, update) in tables.table.iter_mut().zip(&*tables.update) {
                     *entry = lanes
                         .mul_add(lanes.load(entry), lanes.load(update), lanes.splat(LEAST))
@@ -72,16 +92,18 @@ fn explain_row<L: Lanes>(
     label_pairs: &[f32],
     tables: &mut Tables<'_, L>,
 ) {
-    let classes = tables.spare.len() / 2;
-    tables.spare.fill(L::Cell::zeroed());
-    let (ahead, behind) = tables.spare.split_at_mut(classes);
-    let own = symbol * classes..(symbol + 1) * classes;
-    for (entry, pairs) in tables.table[own.clone()].iter().zip(label_pairs.chunks(classes)) {
+    let (ahead, behind) = (&mut *tables.ahead, &mut *tables.behind);
+    let classes = ahead.len();
+    ahead.fill(L::Cell::zeroed());
+    behind.fill(L::Cell::zeroed());
+    for (entry, pairs) in
+        math::row(tables.table, classes, symbol).iter().zip(math::rows(label_pairs, classes))
+    {
         for (ahead, &pair) in ahead.iter_mut().zip(pairs) {
             lanes.add_product(ahead, lanes.load(entry), lanes.splat(pair));
         }
     }
-    let partners = tables.table.chunks_exact(classes).zip(tables.update.chunks_exact_mut(classes));
+    let partners = math::rows(tables.table, classes).zip(math::rows_mut(tables.update, classes));
     for (&count, (partner, update)) in counts.iter().zip(partners) {
         if count == 0.0 {
             continue;
@@ -98,7 +120,10 @@ fn explain_row<L: Lanes>(
             lanes.add_product(behind, ratio, lanes.load(entry));
         }
     }
-    for (update, pairs) in tables.update[own].iter_mut().zip(label_pairs.chunks(classes)) {
+    for (update, pairs) in math::row_mut(tables.update, classes, symbol)
+        .iter_mut()
+        .zip(math::rows(label_pairs, classes))
+    {
         for (behind, &pair) in behind.iter().zip(pairs) {
             lanes.add_product(update, lanes.load(behind), lanes.splat(pair));
         }
@@ -109,12 +134,12 @@ fn explain_row<L: Lanes>(
 #[inline(always)]
 pub(super) fn normalise_columns<L: Lanes>(lanes: L, table: &mut [L::Cell], totals: &mut [L::Cell]) {
     totals.fill(lanes.splat(LEAST).into());
-    for row in table.chunks_exact(totals.len()) {
+    for row in math::rows(table, totals.len()) {
         for (total, entry) in totals.iter_mut().zip(row) {
             *total = (lanes.load(total) + lanes.load(entry)).into();
         }
     }
-    for row in table.chunks_exact_mut(totals.len()) {
+    for row in math::rows_mut(table, totals.len()) {
         for (total, entry) in totals.iter().zip(row) {
             *entry = (lanes.load(entry) / lanes.load(total)).into();
         }

@@ -34,6 +34,12 @@ pub(super) enum Move {
 }
 
 impl Move {
+    /// A moved candidate starts with more weight on the evidence, so that wrongly stated durations
+    /// cannot pull it straight back. Where there are none to speak of, the prior may lead.
+    pub fn warmth(prior: Automaton<'_>) -> f32 {
+        if prior.is_loose() { 0.3 } else { 2.0 }
+    }
+
     /// Moves are numbered below this.
     pub fn count(classes: usize) -> usize {
         if classes <= MOST_CLASSES { classes * (2 + 3 * classes) } else { 0 }
@@ -45,6 +51,7 @@ impl Move {
     }
 
     pub fn numbered(number: usize, classes: usize) -> Self {
+        let classes = classes.max(1);
         let (group, class) = (number / classes, number % classes);
         match group.checked_sub(1).map(|group| (group / classes, group % classes)) {
             None => Self::Shift(class),
@@ -58,7 +65,8 @@ impl Move {
 
     /// What the move does to the labelling in `tally`, unless it changes no label's place.
     pub fn sources(self, tally: &Tally<'_>) -> Option<Sources> {
-        let mut sources: Sources = (0..tally.classes.len().min(MOST_CLASSES) as u8).collect();
+        let mut sources = Sources::new();
+        (0..tally.classes.len()).for_each(|class| _ = sources.push(class as u8));
         match self {
             Self::Shift(steps) if steps > 0 => {
                 let next = |class, _| match tally.successors(class).any(|count| count > 0.0) {
@@ -103,19 +111,16 @@ impl Move {
 
     /// Applies the move to a candidate's parameters.
     pub fn apply(self, prior: Automaton<'_>, tally: &Tally<'_>, parameters: Parameters<'_, f32>) {
-        // A moved candidate starts with more weight on the evidence, so that wrongly stated durations
-        // cannot pull it straight back. Where there are none to speak of, the prior may lead.
-        parameters.warmth.fill(if prior.is_loose() { 0.3 } else { 2.0 });
+        parameters.warmth.fill(Self::warmth(prior));
         if let Self::Drop(class) = self {
             parameters.tilt.get_mut(class).into_iter().for_each(|tilt| *tilt = 0.0);
         }
         let Some(sources) = self.sources(tally) else { return };
         parameters.tilt.fill(1.0);
-        for row in parameters.table.chunks_exact_mut(sources.len()) {
-            let moved: heapless::Vec<f32, MOST_CLASSES> = sources
-                .iter()
-                .filter_map(|&source| row.get(usize::from(source)).copied())
-                .collect();
+        for row in math::rows_mut(parameters.table, sources.len()) {
+            let mut moved = heapless::Vec::<f32, MOST_CLASSES>::new();
+            let taken = sources.iter().filter_map(|&source| row.get(usize::from(source)));
+            taken.for_each(|&entry| _ = moved.push(entry));
             row.iter_mut().zip(moved).for_each(|(entry, moved)| *entry = moved);
         }
     }

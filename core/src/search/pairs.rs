@@ -2,16 +2,16 @@
 
 use core::task::{Poll, ready};
 
-use super::Problem;
+use super::{Problem, Stream};
 use crate::arena::Arena;
 use crate::decode::recursion::{self, Observation, SUM};
 use crate::decode::sweep::Table;
 use crate::kernel::Single;
 use crate::prior::{Automaton, Node};
-use crate::{Budget, Error, Sequences, math};
+use crate::{Budget, Error, Token, math};
 
 /// The most lags that pairs are counted at.
-const MOST_LAGS: usize = 7;
+pub(crate) const MOST_LAGS: usize = 7;
 /// The longest lag. Finding the prior's pairs takes time in proportion to it.
 const LONGEST_LAG: f32 = 2048.0;
 
@@ -19,11 +19,12 @@ const LONGEST_LAG: f32 = 2048.0;
 /// logarithmic scale and no closer than a doubling.
 pub(super) fn lags(prior: Automaton<'_>) -> heapless::Vec<usize, MOST_LAGS> {
     let longest = prior.nodes().iter().map(|node| node.dwell().mean()).fold(1.0, f32::max);
-    let doublings = ((2.0 * longest).min(LONGEST_LAG) as usize).ilog2() as usize;
-    let steps = doublings.min(MOST_LAGS - 1);
-    (0..=steps)
-        .map(|step| 1 << (step * doublings + steps / 2).checked_div(steps).unwrap_or(0))
-        .collect()
+    let doublings = ((2.0 * longest).min(LONGEST_LAG) as usize).max(1).ilog2() as usize;
+    let (steps, mut lags) = (doublings.min(MOST_LAGS - 1), heapless::Vec::new());
+    for step in 0..=steps {
+        _ = lags.push(1 << (step * doublings + steps / 2).checked_div(steps).unwrap_or(0));
+    }
+    lags
 }
 
 /// Finds the prior's probability of each pair of labels, as `pairs[lag][earlier][later]`, by
@@ -64,8 +65,9 @@ impl LabelPairs {
         while self.class < classes {
             ready!(budget.spend(recursion::cost(prior)));
             if self.lag == 0 {
-                evidence.fill(0.0);
-                evidence[self.class] = 1.0;
+                (0..)
+                    .zip(&mut *evidence)
+                    .for_each(|(class, e)| *e = f32::from(class == self.class));
                 recursion::begin::<_, SUM>(Single, prior, Node::share, evidence, rows.row(0));
                 evidence.fill(1.0);
                 self.mass = prior.share(self.class);
@@ -81,7 +83,7 @@ impl LabelPairs {
             self.mass = math::max(self.mass * recursion::total(Single, next), 1e-20);
             self.lag += 1;
             if let Some(index) = lags.iter().position(|&lag| lag == self.lag) {
-                let later = &mut pairs[(index * classes + self.class) * classes..][..classes];
+                let later = math::row_mut(pairs, classes, index * classes + self.class);
                 recursion::occupancy(prior, next, later);
                 later.iter_mut().for_each(|p| *p *= self.mass);
             }
@@ -89,14 +91,27 @@ impl LabelPairs {
                 (self.class, self.lag) = (self.class + 1, 0);
             }
         }
-        pairs.chunks_mut(classes * classes).for_each(|pairs| _ = math::normalise(pairs));
+        math::rows_mut(pairs, classes * classes).for_each(|pairs| _ = math::normalise(pairs));
         Poll::Ready(Ok(()))
     }
 }
 
-/// The frames that have a partner `lag` frames later in their own sequence.
-pub(super) fn paired(sequences: Sequences<'_>, lag: usize) -> impl Iterator<Item = usize> {
-    sequences.iter().flat_map(move |range| range.start..range.end.saturating_sub(lag))
+/// Counts the symbols that come each of `lags` after `symbol`, as `pairs[lag][later]`.
+#[inline(never)]
+pub(super) fn recount(stream: Stream<'_>, lags: &[usize], symbol: usize, pairs: &mut [f32]) {
+    math::row_mut(pairs, lags.len() * stream.alphabet, 0).fill(0.0);
+    for mut tokens in stream.sequences.iter().filter_map(|range| stream.tokens.get(range)) {
+        while let Some(at) = tokens.iter().position(|token| token.is(symbol)) {
+            tokens = tokens.get(at + 1..).unwrap_or_default();
+            for (lag, pairs) in lags.iter().zip(math::rows_mut(pairs, stream.alphabet)) {
+                let later = tokens.get(lag - 1).and_then(|token| token.symbol(pairs.len()));
+                later
+                    .and_then(|later| pairs.get_mut(later))
+                    .into_iter()
+                    .for_each(|count| *count += 1.0);
+            }
+        }
+    }
 }
 
 /// Counts the symbols, their jump levels, and their pairs as `pairs[lag][earlier][later]`.
@@ -109,7 +124,7 @@ pub(super) struct Counting {
 /// What [`Counting`] fills in.
 pub(super) struct Counts<'a> {
     pub symbols: &'a mut [f32],
-    pub jumps: &'a mut [f32],
+    pub jumps: &'a mut [f32; Token::JUMP_LEVELS],
     pub pairs: &'a mut [f32],
 }
 
@@ -122,11 +137,13 @@ impl Counting {
     ) -> Poll<()> {
         let (stream, alphabet, mut lags) =
             (problem.stream, problem.stream.alphabet, lags(problem.prior));
-        lags.truncate(counts.pairs.len() / (alphabet * alphabet));
+        if counts.pairs.is_empty() {
+            lags.clear();
+        }
         while let Some(range) = stream.sequences.get(self.sequence) {
-            let tokens = &stream.tokens[..range.end];
+            let tokens = stream.tokens.get(..range.end).unwrap_or_default();
             while let Some(token) = tokens.get(self.frame) {
-                ready!(budget.spend(4 + 4 * lags.len()));
+                ready!(budget.spend(8 + 4 * lags.len()));
                 if self.frame == 0 {
                     [&mut *counts.symbols, counts.jumps, counts.pairs]
                         .into_iter()
@@ -134,12 +151,15 @@ impl Counting {
                 }
                 counts.jumps[token.jump()] += 1.0;
                 if let Some(symbol) = token.symbol(alphabet) {
-                    counts.symbols[symbol] += 1.0;
+                    counts.symbols.get_mut(symbol).into_iter().for_each(|count| *count += 1.0);
                     for (index, lag) in lags.iter().enumerate() {
                         if let Some(later) =
                             tokens.get(self.frame + lag).and_then(|t| t.symbol(alphabet))
                         {
-                            counts.pairs[(index * alphabet + symbol) * alphabet + later] += 1.0;
+                            let count = counts
+                                .pairs
+                                .get_mut((index * alphabet + symbol) * alphabet + later);
+                            count.into_iter().for_each(|count| *count += 1.0);
                         }
                     }
                 }

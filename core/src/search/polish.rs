@@ -15,7 +15,7 @@ use super::pairs::Counts;
 use crate::decode::recursion::{self, Backward, Observation, SUM};
 use crate::decode::sweep::{Action, Sweep, Table};
 use crate::kernel::Lanes;
-use crate::prior::{Automaton, Node};
+use crate::prior::Node;
 use crate::{Budget, Token, math};
 
 /// Frames of each symbol granted to each class, so that no symbol rules a class out.
@@ -41,7 +41,7 @@ pub(super) struct Workspace<'a, L: Lanes> {
     /// Each symbol's evidence for each class, and then a missing frame's.
     pub evidence: &'a mut [L::Cell],
     /// The evidence for a change of label at each jump level.
-    pub odds: &'a mut [L::Cell],
+    pub odds: &'a mut [L::Cell; Token::JUMP_LEVELS],
     pub posterior: &'a mut [L::Cell],
     pub backward: Backward<'a, L>,
     pub rows: &'a mut [L::Cell],
@@ -60,12 +60,12 @@ impl Polishing {
         work: &mut Workspace<'_, L>,
         budget: &mut Budget,
     ) -> Poll<()> {
-        let rows = work.rows.len() / recursion::row_len(problem.prior);
+        let rows = work.rows.len() / recursion::row_len(problem.prior).max(1);
         while self.round < problem.effort.polishing_rounds {
             if self.begun == 0 {
-                ready!(budget.spend(40 * work.evidence.len()));
+                ready!(budget.spend(20 * work.evidence.len()));
                 self.prepare_symbols(lanes, problem, counts, work);
-                prepare_jumps(lanes, problem.prior, counts.jumps, work);
+                prepare_jumps(lanes, counts.jumps, problem, work);
             } else {
                 ready!(self.sweep_sequence(lanes, problem, work, budget));
             }
@@ -91,11 +91,9 @@ impl Polishing {
         let (prior, Parameters { table, tilt, warmth, .. }) = (problem.prior, &mut work.parameters);
         let frames = counts.symbols.iter().sum::<f32>().max(1.0);
         for (symbol, class) in problem.known_symbols() {
-            lanes.add_product(
-                &mut table[symbol * prior.classes() + class],
-                lanes.splat(KNOWN_WEIGHT),
-                lanes.splat(1.0),
-            );
+            if let Some(entry) = table.get_mut(symbol * prior.classes() + class) {
+                lanes.add_product(entry, lanes.splat(KNOWN_WEIGHT), lanes.splat(1.0));
+            }
         }
         for entry in table.iter_mut() {
             *entry = (lanes.load(entry) + lanes.splat(SMOOTHING)).into();
@@ -105,20 +103,20 @@ impl Polishing {
             hold_shares(
                 problem,
                 frames,
-                bytemuck::cast_slice(work.posterior),
-                bytemuck::cast_slice_mut(tilt),
+                bytemuck::try_cast_slice(work.posterior).unwrap_or_default(),
+                bytemuck::try_cast_slice_mut(tilt).unwrap_or_default(),
             );
         }
 
         // The weight moves geometrically from each lane's warmth over the first two thirds.
         let cooling =
             (1.0 - 1.5 * (self.round + 1) as f32 / problem.effort.polishing_rounds as f32).max(0.0);
+        let Some(warmth) = warmth.first() else { return };
         let weight = lanes.splat(problem.weight)
-            * lanes.exp(lanes.ln(lanes.load(&warmth[0])) * lanes.splat(cooling));
+            * lanes.exp(lanes.ln(lanes.load(warmth)) * lanes.splat(cooling));
         work.evidence.fill(lanes.splat(1.0).into());
-        let rows = table
-            .chunks_exact(prior.classes())
-            .zip(work.evidence.chunks_exact_mut(prior.classes()));
+        let rows =
+            math::rows(table, prior.classes()).zip(math::rows_mut(work.evidence, prior.classes()));
         for ((row, evidence), count) in rows.zip(&*counts.symbols) {
             let rarity = lanes.splat(frames / count.max(1.0));
             for ((entry, evidence), tilt) in row.iter().zip(evidence).zip(&**tilt) {
@@ -141,16 +139,17 @@ impl Polishing {
     ) -> Poll<()> {
         let (prior, stream) = (problem.prior, problem.stream);
         let range = stream.sequences.get(self.begun - 1).unwrap_or_default();
-        let (tokens, classes) = (&stream.tokens[range.clone()], prior.classes());
+        let (tokens, classes) =
+            (stream.tokens.get(range.clone()).unwrap_or_default(), prior.classes());
         let is_last_round = self.round + 1 == problem.effort.polishing_rounds;
         let mut rows = Table::new(work.rows, recursion::row_len(prior));
         loop {
             ready!(budget.spend(recursion::cost(prior)));
             let Some(action) = self.sweep.next() else { return Poll::Ready(()) };
-            let token = tokens[action.frame()];
-            let at = token.symbol(stream.alphabet).unwrap_or(stream.alphabet) * classes;
+            let token = tokens.get(action.frame()).copied().unwrap_or(Token::MISSING);
+            let symbol = token.symbol(stream.alphabet).unwrap_or(stream.alphabet);
             let seen = Observation {
-                classes: &work.evidence[at..at + classes],
+                classes: math::row(work.evidence, classes, symbol),
                 change: lanes.load(&work.odds[token.jump()]),
             };
             match action {
@@ -167,17 +166,16 @@ impl Polishing {
                         work.backward.begin(lanes, prior, true);
                     }
                     let visit = work.backward.step(lanes, prior, seen, alpha, work.posterior);
-                    for (count, posterior) in
-                        work.parameters.table[at..].iter_mut().zip(&*work.posterior)
+                    for (count, posterior) in math::row_mut(work.parameters.table, classes, symbol)
+                        .iter_mut()
+                        .zip(&*work.posterior)
                     {
                         *count = (lanes.load(count) + lanes.load(posterior)).into();
                     }
-                    if let Some(later) = later {
-                        lanes.add_product(
-                            &mut work.parameters.changes[later.jump()],
-                            visit.change,
-                            lanes.splat(1.0),
-                        );
+                    if let Some(changes) =
+                        later.and_then(|later| work.parameters.changes.get_mut(later.jump()))
+                    {
+                        lanes.add_product(changes, visit.change, lanes.splat(1.0));
                     }
                     if is_last_round {
                         let likelihood = if later.is_some() {
@@ -189,7 +187,7 @@ impl Polishing {
                         write_labels(
                             lanes,
                             work.posterior,
-                            &mut work.labels[range.start + frame..],
+                            work.labels.get_mut(range.start + frame..).unwrap_or_default(),
                             stream.tokens.len(),
                         );
                     }
@@ -203,8 +201,8 @@ impl Polishing {
 #[inline(always)]
 fn prepare_jumps<L: Lanes>(
     lanes: L,
-    prior: Automaton<'_>,
-    jumps: &[f32],
+    jumps: &[f32; Token::JUMP_LEVELS],
+    problem: &Problem<'_>,
     work: &mut Workspace<'_, L>,
 ) {
     let changes = &mut *work.parameters.changes;
@@ -216,18 +214,20 @@ fn prepare_jumps<L: Lanes>(
     let (mut gain, smoothing) = (lanes.splat(0.0), lanes.splat(JUMP_SMOOTHING));
     // Jumps and symbols come from the same frames, so jumps are tempered too: the more so where no
     // durations stop the labels from flickering through a noisy stretch.
-    let power = lanes.splat(if prior.is_loose() { 0.45 } else { 0.6 });
+    let usual = if problem.prior.is_loose() { 0.45 } else { 0.6 };
+    let power = lanes.splat(problem.effort.jump_weight.unwrap_or(usual));
     work.odds.fill(lanes.splat(1.0).into());
-    for level in (1..Token::JUMP_LEVELS).filter(|&level| jumps[level] > 0.0) {
+    let levels = jumps.iter().zip(&*changes).zip(work.odds.iter_mut()).skip(1);
+    for ((&frames, change), odds) in levels.filter(|((frames, _), _)| **frames > 0.0) {
         // Each likelihood is relative to the level's overall frequency.
-        let (count, rarity) = (lanes.splat(jumps[level]), lanes.splat(all / jumps[level]));
-        let (change, zero) = (lanes.load(&changes[level]), lanes.splat(0.0));
+        let (count, rarity) = (lanes.splat(frames), lanes.splat(all / frames));
+        let (change, zero) = (lanes.load(change), lanes.splat(0.0));
         let at_change = lanes.mul_add(change, rarity, smoothing) / (changed + smoothing);
         let (stay, stayed) =
             (lanes.max(count - change, zero), lanes.max(lanes.splat(all) - changed, zero));
         let elsewhere = lanes.mul_add(stay + lanes.splat(1.0), rarity, smoothing)
             / (stayed + rarity + smoothing);
-        work.odds[level] = lanes.exp(power * lanes.ln(at_change / elsewhere)).into();
+        *odds = lanes.exp(power * lanes.ln(at_change / elsewhere)).into();
         gain = lanes.mul_add(count * power, lanes.ln(elsewhere), gain);
     }
     *work.gain = gain.into();
@@ -246,7 +246,7 @@ fn write_labels<L: Lanes>(lanes: L, posterior: &[L::Cell], labels: &mut [u8], st
         }
         highest = lanes.max(lanes.load(cell), lanes.load(&highest)).into();
     }
-    for (label, &class) in labels.iter_mut().step_by(stride).zip(L::values(&best)) {
+    for (label, &class) in labels.iter_mut().step_by(stride.max(1)).zip(L::values(&best)) {
         *label = class as u8;
     }
 }
@@ -258,7 +258,8 @@ fn write_labels<L: Lanes>(lanes: L, posterior: &[L::Cell], labels: &mut [u8], st
 fn hold_shares(problem: &Problem<'_>, frames: f32, found: &[f32], tilt: &mut [f32]) {
     /// The fraction of a shortfall that one round makes up.
     const RATE: f32 = 0.5;
-    let (lanes, bound) = (tilt.len() / problem.prior.classes(), math::exp(problem.hold));
+    let (lanes, bound) =
+        ((tilt.len() / problem.prior.classes().max(1)).max(1), math::exp(problem.hold));
     for (at, (tilt, found)) in
         tilt.iter_mut().zip(found).enumerate().filter(|(_, (tilt, _))| **tilt > 0.0)
     {

@@ -26,7 +26,7 @@ pub struct Known {
 }
 
 /// How hard the search tries. Counts of candidates are rounded up to fill the kernel's lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Effort {
     /// Candidates that start afresh.
@@ -41,8 +41,16 @@ pub struct Effort {
     pub generations: usize,
     /// Distinct candidates kept.
     pub kept: usize,
+    /// Candidates with a smaller [`difference`](super::difference) are the same optimum, and only
+    /// the better is kept.
+    pub distinct: f32,
     /// Forward passes that a round of EM may make: more need less memory.
     pub passes: u32,
+    /// Whether pair matching counts each symbol's pairs afresh whenever it needs them. That takes
+    /// about twice the time, and no memory in the square of the alphabet.
+    pub recounts: bool,
+    /// The power that a jump's evidence is raised to, if not the usual one for the prior.
+    pub jump_weight: Option<f32>,
 }
 
 impl Effort {
@@ -55,6 +63,9 @@ impl Effort {
         generations: 4,
         kept: 8,
         passes: 2,
+        recounts: false,
+        jump_weight: None,
+        distinct: 0.08,
     };
 }
 

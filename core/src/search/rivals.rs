@@ -1,88 +1,95 @@
 //! Labellings that could be right instead of the winner, and the frames that would tell.
 
+use core::task::{Poll, ready};
+
+use super::candidate::Confusion;
 use super::moves::{Move, Sources, misfit, takers};
 use super::tally::{PLAUSIBLE_DRIFT, Tally};
-use super::{Candidate, Problem, difference};
-use crate::math;
+use super::{Candidate, Problem, Score};
 use crate::prior::Automaton;
+use crate::{Budget, math};
 
-/// A rival renames at least this fraction of the classes, and has at least this [`difference`].
+/// A rival renames at least this fraction of the classes, and has at least this [`difference`](super::difference).
 const DIFFERENT: f32 = 0.2;
 
 /// How many frames are asked for: enough to outvote a mistaken answer.
 const QUESTIONS: usize = 4;
 
 /// A candidate that is another answer, not the winner with its boundaries moved a little.
-#[derive(Clone, Copy)]
-pub(super) struct Rival<'a> {
-    pub labels: &'a [u8],
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rival {
+    /// Its search, and its place there.
+    pub at: (usize, usize),
     /// The nats by which it trails, over all frames.
     pub lead: f32,
     /// The same as a fraction of the winner's gain on the frames where the two differ.
     pub margin: f32,
 }
 
-impl<'a> Rival<'a> {
-    /// Scores are compared only within a search, because each has its own codebook. A rival must
-    /// trail both with the mismatch counted and without.
-    pub fn closest(
-        winner: Candidate<'_>,
-        searches: &[&[Candidate<'a>]],
-        confusion: &mut [f32],
-    ) -> Option<Self> {
-        let mut is_rival = |other: &Candidate<'_>| {
-            difference(winner.labels, other.labels) > DIFFERENT
-                && renamed(winner.labels, other.labels, confusion) >= DIFFERENT
-        };
-        let mut closest: Option<Self> = None;
-        for &found in searches {
-            let ally = found.iter().find(|candidate| !is_rival(candidate)).map(|ally| ally.score);
-            for rival in found.iter().filter(|candidate| is_rival(candidate)) {
-                let lead = ally.map_or(0.0, |ally| {
-                    (ally.total() - rival.score.total())
-                        .min(ally.likelihood() - rival.score.likelihood())
-                        .max(0.0)
-                });
-                let differing =
-                    winner.labels.iter().zip(rival.labels).filter(|(a, b)| a != b).count();
-                let lead = lead * winner.labels.len() as f32;
-                let margin = lead / (differing as f32 * winner.score.gain).max(1e-6);
-                if closest.is_none_or(|closest| margin < closest.margin) {
-                    closest = Some(Self { labels: rival.labels, lead, margin });
-                }
-            }
-        }
-        closest
-    }
+/// What comparing each candidate with the winner has shown so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Comparison {
+    /// The next candidate's search, and its place there.
+    pub next: (usize, usize),
+    /// The best of that search that is no rival.
+    pub ally: Option<Score>,
+    pub closest: Option<Rival>,
+    /// The largest difference of a search's best from the winner, and that search.
+    pub furthest: (f32, usize),
 }
 
-/// The fraction of the classes in `a` whose frames mostly have some other name in `b`.
-fn renamed(a: &[u8], b: &[u8], confusion: &mut [f32]) -> f32 {
-    let classes = confusion.len().isqrt().max(1);
-    confusion.fill(0.0);
-    for (&a, &b) in a.iter().zip(b) {
-        confusion
-            .get_mut(usize::from(a) * classes + usize::from(b))
-            .into_iter()
-            .for_each(|count| *count += 1.0);
+impl Comparison {
+    /// Scores are compared only within a search, because each has its own codebook. A rival must
+    /// trail both with the mismatch counted and without.
+    pub fn step(
+        &mut self,
+        winner: Candidate<'_>,
+        searches: &[&[Candidate<'_>]],
+        tally: &mut Tally<'_>,
+        budget: &mut Budget,
+    ) -> Poll<()> {
+        while let Some(found) = searches.get(self.next.0) {
+            let (at, Some(other)) = (self.next, found.get(self.next.1)) else {
+                (self.next, self.ally) = ((self.next.0 + 1, 0), None);
+                continue;
+            };
+            ready!(budget.spend(4 * winner.labels.len()));
+            self.next.1 += 1;
+            let confusion =
+                Confusion::of(winner.labels, other.labels, tally.classes.len(), tally.found);
+            let difference = confusion.difference();
+            if at.1 == 0 && difference >= self.furthest.0 {
+                self.furthest = (difference, at.0);
+            }
+            if difference <= DIFFERENT || confusion.renamed() < DIFFERENT {
+                self.ally.get_or_insert(other.score);
+                continue;
+            }
+            let lead = self.ally.map_or(0.0, |ally| {
+                (ally.total() - other.score.total())
+                    .min(ally.likelihood() - other.score.likelihood())
+                    .max(0.0)
+            });
+            let lead = lead * winner.labels.len() as f32;
+            let margin = lead / (confusion.differing() * winner.score.gain).max(1e-6);
+            if self.closest.is_none_or(|closest| margin < closest.margin) {
+                self.closest = Some(Rival { at, lead, margin });
+            }
+        }
+        Poll::Ready(())
     }
-    let seen = confusion
-        .chunks(classes)
-        .enumerate()
-        .filter(|(_, row)| row.iter().any(|&count| count > 0.0));
-    let renamed = seen.clone().filter(|&(class, row)| math::argmax(row.iter().copied()) != class);
-    renamed.count() as f32 / seen.count().max(1) as f32
 }
 
 /// A shift or swap under which the winner's runs, counted in `tally`, fit the prior about as well,
 /// and which the known frames do not rule out.
 ///
-/// The likelihood cannot decide this: it takes the prior as exact.
+/// The likelihood cannot decide this: it takes the prior as exact. `next` is the move to try next.
 pub(super) fn plausible_renaming<'a>(
     problem: &Problem<'_>,
     winner: Candidate<'a>,
     tally: &Tally<'_>,
-) -> Option<Alternative<'a>> {
+    (next, budget): (&mut usize, &mut Budget),
+) -> Poll<Option<Alternative<'a>>> {
     /// Durations within 20% of the prior's always fit. So do those up to five times as far off as
     /// the winner's own, until they are further off than anyone would state them.
     const ALWAYS: f32 = 0.04;
@@ -95,10 +102,12 @@ pub(super) fn plausible_renaming<'a>(
     const RULED_OUT: usize = 2;
 
     let classes = tally.classes.len();
-    let unchanged = Move::Slide { first: 0, length: 0, forward: true }.sources(tally)?;
+    let Some(unchanged) = (Move::Slide { first: 0, length: 0, forward: true }).sources(tally)
+    else {
+        return Poll::Ready(None);
+    };
     let disorder =
         |sources: &Sources| (0..classes).map(|old| misfit(tally, sources, old).1).sum::<f32>();
-    let own_disorder = disorder(&unchanged);
     let is_plausible = |sources: &Sources| {
         let seen = tally
             .classes
@@ -121,12 +130,20 @@ pub(super) fn plausible_renaming<'a>(
         count > 0.0
             && (0..classes).all(|old| takers(sources, old).count() == 1)
             && drift(sources) <= tolerance.max(SLACK * own_drift)
-            && disorder(sources) <= SLACK * own_disorder + ROUGH_WEIGHTS * count
+            && disorder(sources) <= SLACK * disorder(&unchanged) + ROUGH_WEIGHTS * count
             && contradicted.count() < winner.score.contradicted as usize + RULED_OUT
     };
-    let mut renamings = (0..Move::renamings(classes))
-        .filter_map(|number| Move::numbered(number, classes).sources(tally));
-    Some(Alternative { labels: winner.labels, renaming: Some(renamings.find(is_plausible)?) })
+    while *next < Move::renamings(classes) {
+        ready!(budget.spend(32 * classes * classes));
+        if let Some(sources) = Move::numbered(*next, classes).sources(tally).filter(is_plausible) {
+            return Poll::Ready(Some(Alternative {
+                labels: winner.labels,
+                renaming: Some(sources),
+            }));
+        }
+        *next += 1;
+    }
+    Poll::Ready(None)
 }
 
 /// A second labelling of the searched frames.

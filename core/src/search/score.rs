@@ -1,11 +1,14 @@
 //! Selection: how well a labelling explains the symbols, and how far its labels stray from the prior.
 
+use core::task::{Poll, ready};
+
 use bytemuck::{Pod, Zeroable};
 
-use super::pairs::{lags, paired};
+use super::candidate::count_pairs;
+use super::pairs::lags;
 use super::tally::{ClassRuns, PLAUSIBLE_DRIFT, Tally};
 use super::{Known, Problem};
-use crate::math;
+use crate::{Budget, math};
 
 /// How well a candidate fits. Likelihoods and divergences are in nats for each frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -49,11 +52,10 @@ impl Score {
     pub(super) fn of(
         problem: &Problem<'_>,
         labels: &[u8],
-        (gain, tilt): (f32, &[f32]),
+        (gain, mismatch, tilt): (f32, f32, &[f32]),
         tally: &mut Tally<'_>,
     ) -> Self {
         let (prior, frames) = (problem.prior, labels.len() as f32);
-        let mismatch = pair_mismatch(problem, labels, tilt, tally.found);
         tally.count(prior, problem.stream.sequences, labels);
         let allowance = |(class, (runs, &tilt)): (usize, (&ClassRuns, &f32))| {
             if tilt > 0.0 {
@@ -90,29 +92,43 @@ fn duration_allowance(runs: &ClassRuns) -> f32 {
     0.5 * runs.runs * runs.tightness * runs.drift(runs.mean()).min(PLAUSIBLE_DRIFT)
 }
 
-fn pair_mismatch(problem: &Problem<'_>, labels: &[u8], tilt: &[f32], found: &mut [f32]) -> f32 {
-    /// Added to the prior's probabilities, so that a few stray frames cost little.
-    const LENIENCE: f32 = 1e-4;
-    let classes = tilt.len();
-    let (mut total, mut counted) = (0.0, 0.0);
-    for (&lag, expected) in
-        lags(problem.prior).iter().zip(problem.label_pairs.chunks(classes * classes))
-    {
-        found.fill(0.0);
-        for t in paired(problem.stream.sequences, lag) {
-            found[usize::from(labels[t]) * classes + usize::from(labels[t + lag])] += 1.0;
+/// Measures [`Score::mismatch`], one lag at a time.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Mismatch {
+    /// The next lag's index, the sum over those before it, and how many of them had any pairs.
+    index: usize,
+    total: f32,
+    counted: f32,
+}
+
+impl Mismatch {
+    /// `found` is scratch for the square of the classes.
+    pub fn step(
+        &mut self,
+        problem: &Problem<'_>,
+        (labels, tilt): (&[u8], &[f32]),
+        found: &mut [f32],
+        budget: &mut Budget,
+    ) -> Poll<f32> {
+        /// Added to the prior's probabilities, so that a few stray frames cost little.
+        const LENIENCE: f32 = 1e-4;
+        let (classes, lags) = (tilt.len(), lags(problem.prior));
+        while let Some(&lag) = lags.get(self.index) {
+            ready!(budget.spend(2 * labels.len()));
+            found.fill(0.0);
+            for labels in problem.stream.sequences.iter().filter_map(|range| labels.get(range)) {
+                count_pairs(labels, labels.get(lag..).unwrap_or_default(), classes, found);
+            }
+            self.counted += f32::from(math::normalise(found) > 0.0);
+            let expected = math::row(problem.label_pairs, classes * classes, self.index);
+            let tilts =
+                tilt.iter().flat_map(|earlier| tilt.iter().map(move |later| earlier * later));
+            let allowed: f32 =
+                expected.iter().zip(tilts).filter(|(_, tilt)| *tilt > 0.0).map(|(p, _)| p).sum();
+            let terms =
+                found.iter().zip(expected).map(|(f, p)| f * math::ln(f * allowed / (p + LENIENCE)));
+            (self.total, self.index) = (self.total + terms.sum::<f32>(), self.index + 1);
         }
-        counted += f32::from(math::normalise(found) > 0.0);
-        let allowed = expected
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| tilt[at / classes] * tilt[at % classes] > 0.0);
-        let allowed: f32 = allowed.map(|(_, p)| p).sum();
-        total += found
-            .iter()
-            .zip(expected)
-            .map(|(f, p)| f * math::ln(f * allowed / (p + LENIENCE)))
-            .sum::<f32>();
+        Poll::Ready(self.total / math::max(self.counted, 1.0))
     }
-    total / f32::max(counted, 1.0)
 }

@@ -3,6 +3,7 @@
 use super::Problem;
 use super::candidate::Parameters;
 use super::pairs::Counts;
+use crate::math;
 use crate::random::Random;
 
 /// One start in this many is flat, where labels persist.
@@ -15,6 +16,11 @@ const WARMTH: [f32; 8] = [1.0, 0.15, 3.0, 0.15, 1.0, 0.15, 3.0, 3.0];
 pub(super) fn propose(problem: &Problem<'_>, number: usize, parameters: Parameters<'_, f32>) {
     let mut random = Random::new(problem.seed, number);
     parameters.table.fill_with(|| random.exponential());
+}
+
+/// Whether start `number` makes no use of pair matching.
+pub(super) fn is_flat(problem: &Problem<'_>, number: usize) -> bool {
+    problem.prior.labels_persist() && number % FLAT_EVERY == 1
 }
 
 /// Turns a matched table into start `number`, or replaces it with another kind of start.
@@ -36,17 +42,17 @@ pub(super) fn complete(
         for (token, &label) in problem.stream.tokens.iter().zip(problem.hint) {
             let symbol =
                 token.symbol(problem.stream.alphabet).filter(|_| usize::from(label) < classes);
-            symbol
-                .into_iter()
-                .for_each(|symbol| table[symbol * classes + usize::from(label)] += 1.0);
+            let entry =
+                symbol.and_then(|symbol| table.get_mut(symbol * classes + usize::from(label)));
+            entry.into_iter().for_each(|count| *count += 1.0);
         }
         // A class that the hint does without stays out.
         (0..).zip(tilt).for_each(|(class, tilt)| *tilt = f32::from(problem.hint.contains(&class)));
-    } else if persists && number % FLAT_EVERY == 1 {
+    } else if is_flat(problem, number) {
         // With next to no evidence from symbols, the jumps and the durations place the first labels.
         let mut random = Random::new(!problem.seed, number);
         let noise = [0.0, 0.3, 1.0, 3.0][number / FLAT_EVERY % 4];
-        for (row, &count) in table.chunks_mut(classes).zip(&*counts.symbols) {
+        for (row, &count) in math::rows_mut(table, classes).zip(&*counts.symbols) {
             row.fill_with(|| count * (1.0 + noise * random.exponential()));
         }
     }

@@ -83,17 +83,17 @@ impl<'a> Tally<'a> {
         for (class, runs) in self.classes.iter_mut().enumerate() {
             let next =
                 math::argmax(self.expected.iter().copied().skip(class * classes).take(classes));
-            let previous = math::argmax(self.expected.iter().copied().skip(class).step_by(classes));
+            let previous = math::argmax(math::column(self.expected, classes, class));
             runs.neighbours = [next as u8, previous as u8];
             (runs.expected, runs.tightness) = (prior.duration(class).0, prior.tightness(class));
             runs.open_ended = prior.is_open_ended(class).into();
         }
-        self.expected.chunks_mut(classes).for_each(|row| _ = math::normalise(row));
+        math::rows_mut(self.expected, classes).for_each(|row| _ = math::normalise(row));
     }
 
     /// The count of each class's runs after those of `class`.
     pub fn successors(&self, class: usize) -> impl Iterator<Item = f32> + Clone {
-        self.found.iter().copied().skip(class * self.classes.len()).take(self.classes.len())
+        math::row(self.found, self.classes.len(), class).iter().copied()
     }
 
     /// The prior's probability that a run of `to` follows one of `from`.

@@ -1,14 +1,15 @@
 //! Whether a search's result can be trusted, decided without labels.
 
 use core::fmt;
+use core::task::{Poll, ready};
 
-use super::rivals::{Alternative, Rival, plausible_renaming};
+use super::rivals::{Alternative, Comparison, Rival, plausible_renaming};
 use super::tally::{ClassRuns, Tally};
-use super::{Candidate, Problem, difference};
+use super::{Candidate, Problem};
 use crate::arena::Arena;
 use crate::error::ensure;
 use crate::prior::Automaton;
-use crate::{Error, math};
+use crate::{Budget, Error, math};
 
 /// How far a fit can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,7 +80,7 @@ pub struct Grounds {
     /// The lead over the closest rival, as a fraction of the gain on the frames where they differ.
     /// It is `None` if the search met no rival.
     pub margin: Option<f32>,
-    /// The largest [`difference`] between the winner and the best candidate of another search.
+    /// The largest [`difference`](super::difference) between the winner and the best candidate of another search.
     pub disagreement: f32,
 }
 
@@ -132,62 +133,105 @@ pub fn judge<'a>(
     searches: &[&[Candidate<'a>]],
     scratch: &mut [f32],
 ) -> Result<Judgement<'a>, Error> {
-    let (prior, sequences) = (problem.prior, problem.stream.sequences);
-    ensure(
-        searches.iter().copied().flatten().all(|found| found.labels.len() == sequences.frames()),
-        Error::Shape,
-    )?;
-    let bests = searches.iter().filter_map(|found| found.first().copied());
-    let winner = bests
-        .clone()
-        .max_by(|a, b| a.score.total().total_cmp(&b.score.total()))
-        .ok_or(Error::Shape)?;
-    let mut arena = Arena::new(scratch, judge_scratch(prior.classes()))?;
-    let mut tally = Tally::new(prior.classes(), &mut arena);
-    let rival = Rival::closest(winner, searches, tally.found);
-    tally.count(prior, sequences, winner.labels);
+    let mut judging = Judging::default();
+    Budget::finish(|budget| judging.step(problem, searches, scratch, budget))
+}
 
-    let seen = || tally.classes.iter().enumerate().filter(|(_, runs)| runs.runs > 0.0);
-    let tight = seen().map(|(_, runs)| runs).filter(|runs| runs.tightness > 0.0);
-    let disorder = |(from, _): (usize, &ClassRuns)| {
-        tally.disorder(from, |to| Some(tally.probability(from, to)))
-    };
-    let distances = bests.map(|best| (difference(best.labels, winner.labels), best));
-    let (disagreement, furthest) =
-        distances.max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(Error::Shape)?;
-    let grounds = Grounds {
-        runs: mean(seen().map(|(_, runs)| runs.runs)),
-        clarity: clarity(problem, winner),
-        drift: libm::sqrtf(mean(tight.map(|runs| runs.drift(runs.mean())))),
-        disorder: mean(seen().map(disorder)),
-        margin: rival.map(|rival| rival.margin),
-        disagreement,
-    };
-    let is_close = |rival: &Rival<'_>| {
-        rival.margin < Grounds::LEAST_MARGIN || rival.lead < Grounds::LEAST_LEAD
-    };
-    let consulted = problem.known.iter().filter(|known| known.frame < sequences.frames()).count();
-    let (reason, alternative) = if grounds.runs < Grounds::FEWEST_RUNS {
-        (Reason::Short, None)
-    } else if grounds.clarity < Grounds::least_clarity(prior) {
-        (Reason::Faint, None)
-    } else if grounds.drift > Grounds::MOST_DRIFT
-        || grounds.disorder > Grounds::most_disorder(prior)
-    {
-        (Reason::Mismatch, None)
-    } else if winner.score.contradicted as usize > (consulted / 2).max(1) {
-        (Reason::Contradicted, None)
-    } else if let Some(renamed) = plausible_renaming(problem, winner, &tally) {
-        (Reason::Symmetric, Some(renamed))
-    } else if let Some(rival) = rival.filter(is_close) {
-        (Reason::Rival, Some(Alternative::of(rival.labels)))
-    } else if prior.labels_persist() && disagreement > Grounds::MOST_DISAGREEMENT {
-        // Where every frame is a run of its own, two right labellings differ on each hard frame.
-        (Reason::Rival, Some(Alternative::of(furthest.labels)))
-    } else {
-        (Reason::Clear, None)
-    };
-    Ok(Judgement { reason, grounds, winner, alternative })
+/// [`judge`] as a cursor.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Judging {
+    comparison: Comparison,
+    is_tallied: bool,
+    /// The next renaming to try.
+    renaming: usize,
+}
+
+impl Judging {
+    pub fn step<'a>(
+        &mut self,
+        problem: &Problem<'_>,
+        searches: &[&[Candidate<'a>]],
+        scratch: &mut [f32],
+        budget: &mut Budget,
+    ) -> Poll<Result<Judgement<'a>, Error>> {
+        let (prior, sequences) = (problem.prior, problem.stream.sequences);
+        ensure(
+            searches
+                .iter()
+                .copied()
+                .flatten()
+                .all(|found| found.labels.len() == sequences.frames()),
+            Error::Shape,
+        )?;
+        let bests = searches.iter().filter_map(|found| found.first().copied());
+        let winner =
+            bests.max_by(|a, b| a.score.total().total_cmp(&b.score.total())).ok_or(Error::Shape)?;
+        let mut arena = Arena::new(scratch, judge_scratch(prior.classes()))?;
+        let mut tally = Tally::new(prior.classes(), &mut arena);
+        ready!(self.comparison.step(winner, searches, &mut tally, budget));
+        if !self.is_tallied {
+            ready!(budget.spend(4 * winner.labels.len()));
+            tally.count(prior, sequences, winner.labels);
+            self.is_tallied = true;
+        }
+        let renaming =
+            ready!(plausible_renaming(problem, winner, &tally, (&mut self.renaming, budget)));
+        ready!(budget.spend(32 * prior.classes() * prior.classes()));
+        Poll::Ready(Ok(self.decide(problem, (winner, searches), &tally, renaming)))
+    }
+
+    fn decide<'a>(
+        &self,
+        problem: &Problem<'_>,
+        (winner, searches): (Candidate<'a>, &[&[Candidate<'a>]]),
+        tally: &Tally<'_>,
+        renaming: Option<Alternative<'a>>,
+    ) -> Judgement<'a> {
+        let (prior, sequences) = (problem.prior, problem.stream.sequences);
+        let Comparison { closest: rival, furthest: (disagreement, furthest), .. } = self.comparison;
+        let labelling = |(search, place): (usize, usize)| {
+            Some(Alternative::of(searches.get(search)?.get(place)?.labels))
+        };
+        let seen = || tally.classes.iter().enumerate().filter(|(_, runs)| runs.runs > 0.0);
+        let tight = seen().map(|(_, runs)| runs).filter(|runs| runs.tightness > 0.0);
+        let disorder = |(from, _): (usize, &ClassRuns)| {
+            tally.disorder(from, |to| Some(tally.probability(from, to)))
+        };
+        let grounds = Grounds {
+            runs: mean(seen().map(|(_, runs)| runs.runs)),
+            clarity: clarity(problem, winner),
+            drift: libm::sqrtf(mean(tight.map(|runs| runs.drift(runs.mean())))),
+            disorder: mean(seen().map(disorder)),
+            margin: rival.map(|rival| rival.margin),
+            disagreement,
+        };
+        let is_close = |rival: &Rival| {
+            rival.margin < Grounds::LEAST_MARGIN || rival.lead < Grounds::LEAST_LEAD
+        };
+        let consulted =
+            problem.known.iter().filter(|known| known.frame < sequences.frames()).count();
+        let (reason, alternative) = if grounds.runs < Grounds::FEWEST_RUNS {
+            (Reason::Short, None)
+        } else if grounds.clarity < Grounds::least_clarity(prior) {
+            (Reason::Faint, None)
+        } else if grounds.drift > Grounds::MOST_DRIFT
+            || grounds.disorder > Grounds::most_disorder(prior)
+        {
+            (Reason::Mismatch, None)
+        } else if winner.score.contradicted as usize > (consulted / 2).max(1) {
+            (Reason::Contradicted, None)
+        } else if renaming.is_some() {
+            (Reason::Symmetric, renaming)
+        } else if let Some(rival) = rival.filter(is_close) {
+            (Reason::Rival, labelling(rival.at))
+        } else if prior.labels_persist() && disagreement > Grounds::MOST_DISAGREEMENT {
+            // Where every frame is a run of its own, two right labellings differ on each hard frame.
+            (Reason::Rival, labelling((furthest, 0)))
+        } else {
+            (Reason::Clear, None)
+        };
+        Judgement { reason, grounds, winner, alternative }
+    }
 }
 
 fn mean(values: impl Iterator<Item = f32>) -> f32 {
@@ -198,7 +242,7 @@ fn mean(values: impl Iterator<Item = f32>) -> f32 {
 /// The gain, less what fitting a table to noise gives, over the most that could be had: the
 /// tempered entropy of the labels, or what one label tells of the next if that is less.
 fn clarity(problem: &Problem<'_>, winner: Candidate<'_>) -> f32 {
-    let (prior, classes) = (problem.prior, problem.prior.classes());
+    let (prior, classes) = (problem.prior, problem.prior.classes().max(1));
     let adjacent = problem.label_pairs.iter().take(classes * classes).enumerate();
     let information: f32 = adjacent
         .map(|(at, &p)| p * math::ln(p / (prior.share(at / classes) * prior.share(at % classes))))

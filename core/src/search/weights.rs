@@ -41,11 +41,15 @@ pub fn noise_correlation(frames: Frames<'_>, sequences: Sequences<'_>) -> f32 {
             .flat_map(|range| range.skip(2))
             .map(|t| [1, 2].map(|lag| (value(t) - value(t - lag)).abs()));
         let finite = steps.filter(|[one, two]| (one + two).is_finite());
-        let (one, two) = finite.fold((0.0, 0.0), |sums, [one, two]| (sums.0 + one, sums.1 + two));
-        (one > 0.0).then(|| ((two / one) * (two / one) - 1.0).clamp(0.0, 1.0))
+        finite.fold([0.0; 2], |sums, [one, two]| [sums[0] + one, sums[1] + two])
     };
-    let (sum, count) = (0..frames.width())
-        .filter_map(of_feature)
-        .fold((0.0, 0.0), |(sum, count), rho| (sum + rho, count + 1.0));
+    correlation_of((0..frames.width()).map(of_feature))
+}
+
+/// The same, from each feature's mean absolute steps over one frame and over two.
+pub(crate) fn correlation_of(steps: impl Iterator<Item = [f32; 2]>) -> f32 {
+    let moving = steps.filter(|&[one, _]| one > 0.0);
+    let each = moving.map(|[one, two]| ((two / one) * (two / one) - 1.0).clamp(0.0, 1.0));
+    let (sum, count) = each.fold((0.0, 0.0), |(sum, count), rho| (sum + rho, count + 1.0));
     if count > 0.0 { sum / count } else { 1.0 }
 }

@@ -7,6 +7,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// For `known`: nobody has given the frame's class.
+#define LABELFREE_UNKNOWN -1
+
+// What a learner makes of its input.
+typedef enum {
+    // It needs more input.
+    LABELFREE_LEARNING,
+    // It has a model that fits, and gives labels.
+    LABELFREE_TRUSTED,
+    // The input follows the prior in more than one way.
+    LABELFREE_AMBIGUOUS,
+    // The input so far does not follow the prior.
+    LABELFREE_NO_FIT,
+    // The input no longer fits the model, which gives labels until a trusted one replaces it.
+    LABELFREE_STALE,
+} labelfree_trust;
+
 // The result of a call. Errors are negative.
 typedef int32_t labelfree_status;
 
@@ -40,6 +57,60 @@ typedef struct {
     const uint16_t *probabilities;
 } labelfree_integer_decision;
 
+// The sizes that fix a learner's memory. `labelfree replay` prints them.
+typedef struct {
+    // The features in a frame.
+    size_t features;
+    // The classes of the prior.
+    size_t classes;
+    // The most states of the prior.
+    size_t states;
+    // The entries of the codebook.
+    size_t symbols;
+    // The frames that a search reads.
+    size_t frames;
+    // The frames by which a label trails the input.
+    size_t lag;
+} labelfree_shape;
+
+// A learner. It must stay where it is once it has started.
+typedef struct {
+    uint64_t opaque[48];
+} labelfree_learner;
+
+// The class of one frame.
+typedef struct {
+    // The likeliest class.
+    size_t label;
+    // Its probability.
+    float confidence;
+} labelfree_label;
+
+// Where a learner stands, and what it has done since it was started or restored.
+typedef struct {
+    // Frames that were pushed or skipped.
+    uint64_t frames;
+    // Searches that have ended.
+    uint32_t searches;
+    // Models that a search has put in place. When this grows, a checkpoint is worth its wear.
+    uint32_t models;
+    // What it makes of its input.
+    labelfree_trust trust;
+} labelfree_progress;
+
+// Two slots of flash, numbered 0 and 1, that can be erased apart. Reads and writes are of 256
+// bytes, at multiples of that. Each callback returns whether it succeeded.
+typedef struct {
+    // Passed to each callback.
+    void *context;
+    // Erases a whole slot.
+    bool (*erase)(void *context, size_t slot);
+    // Reads from a slot.
+    bool (*read)(void *context, size_t slot, size_t offset, uint8_t *bytes, size_t count);
+    // Writes to an erased part of a slot.
+    bool (*write)(void *context, size_t slot, size_t offset, const uint8_t *bytes, size_t count);
+} labelfree_flash;
+
 // Done. If the call can decide a frame, it did.
 #define LABELFREE_OK 0
 
@@ -60,6 +131,9 @@ typedef struct {
 
 // A size or the kind of input is not the model's, or is past a limit.
 #define LABELFREE_BAD_SHAPE -5
+
+// A callback of a `labelfree_flash` failed, or is null.
+#define LABELFREE_FLASH_FAILED -6
 
 #ifdef __cplusplus
 extern "C" {
@@ -180,6 +254,83 @@ labelfree_status labelfree_integer_push_i32(labelfree_integer_stream *stream,
 // # Safety
 // `stream` is all zeros or has been started.
 labelfree_status labelfree_integer_restart(labelfree_integer_stream *stream);
+
+// The words of memory that a learner needs, or zero if its shape is past a limit.
+size_t labelfree_learner_words(labelfree_shape shape);
+
+// The bytes in each of a learner's two slots of flash, or zero if its shape is past a limit.
+size_t labelfree_learner_slot_bytes(labelfree_shape shape);
+
+// Starts a learner from an exported prior, or from an exported `f32` model that it keeps adapting.
+// It copies what it needs of either.
+//
+// # Safety
+// `source` points to `bytes` bytes, and `memory` to `words` words, which stay as the library leaves
+// them while the learner is in use. Only one call on a learner runs at a time.
+labelfree_status labelfree_learner_start(labelfree_learner *learner,
+                                         labelfree_shape shape,
+                                         const void *source,
+                                         size_t bytes,
+                                         uint32_t seed,
+                                         float *memory,
+                                         size_t words);
+
+// Takes one frame, and its class if that is `known`. If the learner has a model, it labels the
+// frame `lag` before; otherwise it returns `LABELFREE_WAITING`.
+//
+// # Safety
+// `learner` is all zeros or has been started, and `frame` points to `features` values.
+labelfree_status labelfree_learner_push(labelfree_learner *learner,
+                                        const float *frame,
+                                        size_t features,
+                                        int32_t known,
+                                        labelfree_label *label);
+
+// Before a gap, labels the next frame that still waits, until it returns `LABELFREE_WAITING`.
+//
+// # Safety
+// `learner` is all zeros or has been started.
+labelfree_status labelfree_learner_drain(labelfree_learner *learner, labelfree_label *label);
+
+// Passes a gap or an idle stretch in constant time, and starts a new sequence.
+//
+// # Safety
+// `learner` is all zeros or has been started.
+labelfree_status labelfree_learner_skip(labelfree_learner *learner, uint64_t frames);
+
+// Stops or resumes all learning. A frozen learner still gives labels.
+//
+// # Safety
+// `learner` is all zeros or has been started.
+labelfree_status labelfree_learner_freeze(labelfree_learner *learner, bool is_frozen);
+
+// Does a slice of about `units` multiply-adds. It returns `LABELFREE_WAITING` while more work is
+// pending, and `LABELFREE_OK` once the device may sleep.
+//
+// # Safety
+// `learner` is all zeros or has been started.
+labelfree_status labelfree_learner_work(labelfree_learner *learner, size_t units);
+
+// Tells where a learner stands.
+//
+// # Safety
+// `learner` is all zeros or has been started.
+labelfree_status labelfree_learner_progress(labelfree_learner *learner,
+                                            labelfree_progress *progress);
+
+// Writes a checkpoint over the older of the two. Power may fail at any byte.
+//
+// # Safety
+// `learner` is all zeros or has been started, and the callbacks do as `labelfree_flash` says.
+labelfree_status labelfree_learner_save(labelfree_learner *learner, const labelfree_flash *flash);
+
+// Goes on from the newest checkpoint of the same shape and prior. If there is none, it returns
+// `LABELFREE_WAITING`, and the learner stays as it was.
+//
+// # Safety
+// `learner` is all zeros or has been started, and the callbacks do as `labelfree_flash` says.
+labelfree_status labelfree_learner_restore(labelfree_learner *learner,
+                                           const labelfree_flash *flash);
 
 #ifdef __cplusplus
 }  // extern "C"

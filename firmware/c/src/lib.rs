@@ -8,6 +8,7 @@
 mod boundary;
 mod float;
 mod integer;
+mod learner;
 
 /// Nothing calls this: `firmware/run` fails if a C program links it.
 #[panic_handler]

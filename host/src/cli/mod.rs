@@ -11,6 +11,7 @@ mod inspect;
 mod method;
 mod paper;
 mod predict;
+mod replay;
 mod terminal;
 mod verify;
 
@@ -35,6 +36,7 @@ enum Command {
     Adapt(adapt::Adapt),
     Export(export::Export),
     Inspect(inspect::Inspect),
+    Replay(replay::Replay),
     Decipher(decipher::Decipher),
     Verify(verify::Verify),
     Paper(paper::Paper),
@@ -74,6 +76,7 @@ pub fn run() -> ExitCode {
         Command::Adapt(command) => command.run(out),
         Command::Export(command) => command.run(out),
         Command::Inspect(command) => command.run(out),
+        Command::Replay(command) => command.run(out),
         Command::Decipher(command) => command.run(out),
         Command::Verify(command) => command.run(out),
         Command::Paper(command) => command.run(out),

@@ -1,0 +1,207 @@
+//! Frames to symbols, by k-means on a stream.
+//!
+//! Each frame moves its nearest centre. A frame far from all of them starts a new entry, for which
+//! the two entries that are cheapest to join make room, so a state that first shows after a long
+//! time still gets symbols of its own. Centres are in the input's units and the scaling only weighs
+//! distances, so they keep their meaning while it settles.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Shape;
+use crate::arena::{Arena, words};
+use crate::math;
+
+/// A frame starts an entry if its squared distance is this many times the mean.
+const FAR: f32 = 2.0;
+/// The fewest frames between two joins, which is the time that a new entry has to gain weight.
+const PATIENCE: u32 = 24;
+/// One entry in turn looks for its partner after each this many frames.
+const SURVEY: usize = 4;
+/// A centre is the mean of at most about this many frames, so it follows a slow drift.
+const MEMORY: f32 = 256.0;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Entry {
+    /// Its frames, or zero if it is free.
+    weight: f32,
+    /// The entry that was last found cheapest to join it with, and that cost.
+    partner: u32,
+    cost: f32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Upkeep {
+    /// The mean squared distance of a frame from its centre.
+    distortion: f32,
+    since_join: u32,
+    /// Counts frames, for the entries to take turns by.
+    turn: u32,
+}
+
+/// What a frame did to the symbols: `freed` was joined to `kept`, and then split from `parent`.
+#[derive(Clone, Copy)]
+pub(super) struct Renaming {
+    pub freed: usize,
+    pub kept: usize,
+    pub parent: usize,
+}
+
+pub(super) struct Entries<'a> {
+    upkeep: &'a mut Upkeep,
+    entries: &'a mut [Entry],
+    centres: &'a mut [f32],
+    /// The square of each feature's gain.
+    pub metric: &'a mut [f32],
+}
+
+impl<'a> Entries<'a> {
+    pub const fn words(shape: Shape) -> usize {
+        words::<Upkeep>(1) + words::<Entry>(shape.symbols) + (shape.symbols + 1) * shape.features
+    }
+
+    pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Option<Self> {
+        Some(Self {
+            upkeep: arena.one()?,
+            entries: arena.take(shape.symbols),
+            centres: arena.take(shape.symbols * shape.features),
+            metric: arena.take(shape.features),
+        })
+    }
+
+    /// Scales every weight, so that the entries give way sooner. Zero frees them all.
+    pub fn fade(&mut self, factor: f32) {
+        for entry in self.entries.iter_mut().filter(|entry| entry.weight > 0.0) {
+            entry.weight = factor * math::max(entry.weight, 2.0);
+        }
+    }
+
+    /// The entry with the least squared distance from `point` times `factor` of its symbol
+    /// and weight, and that product. A factor of zero leaves an entry out.
+    /// Most sums are given up after a few features.
+    #[inline(always)]
+    fn closest(&self, point: &[f32], factor: impl Fn(usize, f32) -> f32) -> Option<(usize, f32)> {
+        let (mut best, mut least) = (None, f32::MAX);
+        let entries = self.entries.iter().zip(math::rows(self.centres, self.metric.len()));
+        'entries: for (symbol, (entry, centre)) in entries.enumerate() {
+            let factor = factor(symbol, entry.weight);
+            if factor == 0.0 {
+                continue;
+            }
+            let (bound, mut sum) = (least / factor, 0.0);
+            for ((c, x), weight) in centre.iter().zip(point).zip(&*self.metric) {
+                sum += (c - x) * (c - x) * weight;
+                if sum >= bound {
+                    continue 'entries;
+                }
+            }
+            (best, least) = (Some(symbol), sum * factor);
+        }
+        Some((best?, least))
+    }
+
+    /// The nearest entry and its squared distance, unless all are free.
+    #[inline(never)]
+    pub fn nearest(&self, frame: &[f32]) -> Option<(usize, f32)> {
+        self.closest(frame, |_, weight| f32::from(weight > 0.0))
+    }
+
+    /// The symbol of a frame, which the codebook learns from.
+    pub fn learn(&mut self, frame: &[f32]) -> (usize, Option<Renaming>) {
+        let (parent, distance) = self.nearest(frame).unwrap_or((0, f32::MAX));
+        let upkeep = &mut *self.upkeep;
+        let is_far = distance > FAR * upkeep.distortion;
+        if distance < f32::MAX {
+            upkeep.distortion += (distance - upkeep.distortion) / 64.0;
+        }
+        upkeep.since_join = (upkeep.since_join + 1).min(PATIENCE);
+        let turn = upkeep.turn as usize;
+        upkeep.turn = if turn + 1 < SURVEY * self.entries.len() { upkeep.turn + 1 } else { 0 };
+
+        let free = self.entries.iter().position(|entry| entry.weight == 0.0);
+        let room = match free {
+            _ if !is_far => None,
+            Some(free) => Some((free, free)),
+            None if self.upkeep.since_join == PATIENCE => self.join_cheapest(),
+            None => None,
+        };
+        let symbol = room.map_or(parent, |(freed, _)| freed);
+        self.pull(symbol, frame);
+        if room.is_some() || turn.is_multiple_of(SURVEY) {
+            self.find_partner(if room.is_some() { symbol } else { turn / SURVEY });
+        }
+        let renaming = |(freed, kept)| Renaming {
+            freed,
+            kept,
+            parent: if parent == freed { kept } else { parent },
+        };
+        (symbol, room.map(renaming))
+    }
+
+    fn pull(&mut self, symbol: usize, frame: &[f32]) {
+        let Some(entry) = self.entries.get_mut(symbol) else { return };
+        entry.weight = math::min(entry.weight + 1.0, MEMORY);
+        let rate = 1.0 / entry.weight;
+        for (centre, x) in math::row_mut(self.centres, frame.len(), symbol).iter_mut().zip(frame) {
+            *centre = if rate == 1.0 { *x } else { *centre + rate * (x - *centre) };
+        }
+    }
+
+    /// Ward's cost of joining two entries is `v w / (v + w)` times their squared distance.
+    fn find_partner(&mut self, symbol: usize) -> Option<Entry> {
+        let own = self.entries.get(symbol)?.weight;
+        let factor = |other, weight| {
+            if other == symbol || weight == 0.0 { 0.0 } else { own * weight / (own + weight) }
+        };
+        let (partner, cost) =
+            self.closest(math::row(self.centres, self.metric.len(), symbol), factor)?;
+        let entry = self.entries.get_mut(symbol)?;
+        (entry.partner, entry.cost) = (partner as u32, cost);
+        Some(*entry)
+    }
+
+    /// Frees an entry, and returns it with the one that took its frames. If the cheapest cost on
+    /// record proves to be out of date, the join waits for another frame.
+    fn join_cheapest(&mut self) -> Option<(usize, usize)> {
+        let freed = math::argmax(self.entries.iter().map(|entry| -entry.cost));
+        let recorded = self.entries.get(freed)?.cost;
+        let Entry { weight, partner, cost } = self.find_partner(freed)?;
+        if cost > 1.5 * recorded {
+            return None;
+        }
+        let (kept, features) = (partner as usize, self.metric.len());
+        let both = [freed, kept].map(|symbol| symbol * features..(symbol + 1) * features);
+        let [from, into] = self.centres.get_disjoint_mut(both).ok()?;
+        let total = &mut self.entries.get_mut(kept)?.weight;
+        *total += weight;
+        into.iter_mut()
+            .zip(from)
+            .for_each(|(into, from)| *into += weight / *total * (*from - *into));
+        self.entries.get_mut(freed)?.weight = 0.0;
+        self.upkeep.since_join = 0;
+        Some((freed, kept))
+    }
+}
+
+impl Renaming {
+    /// Renames the symbols in a table of `counts[symbol][class]`. The new entry takes a little of
+    /// its parent's counts, so it stands for the same classes until it has counts of its own.
+    pub fn in_table(self, counts: &mut [f32], classes: usize) {
+        const INHERITED: f32 = 0.05;
+        for (from, to, part) in [(self.freed, self.kept, 1.0), (self.parent, self.freed, INHERITED)]
+        {
+            let both = [from, to].map(|symbol| symbol * classes..(symbol + 1) * classes);
+            let [from, to] = counts.get_disjoint_mut(both).unwrap_or_default();
+            for (from, to) in from.iter_mut().zip(to) {
+                (*from, *to) = (*from * (1.0 - part), *to + *from * part);
+            }
+        }
+    }
+
+    pub fn in_tokens(self, tokens: &mut [crate::Token]) {
+        for token in tokens.iter_mut().filter(|token| token.is(self.freed)) {
+            *token = crate::Token::new(self.kept).with_jump(token.jump());
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! When to search the store, and what to make of the result.
+//!
+//! A fit on the host is judged on several searches of the same frames. A learner has room for one
+//! at a time, but time brings new frames and moves the codebook. So a labelling is adopted only
+//! once it has won searches in a row, and has been judged clear in them.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::parts::Parts;
+use super::pause::Pace;
+use super::teacher::Tables;
+use super::{Shape, Status};
+use crate::Verdict;
+use crate::search::Reason;
+
+/// Where activity is scarce, the first search waits for only this many cycles.
+const FIRST_CYCLES: f32 = 8.0;
+/// Two tables are the same labelling if they [overlap](Tables::overlap) by this much.
+const SAME: f32 = 0.65;
+/// With less overlap than this, the same labelling has found better boundaries.
+const UNCHANGED: f32 = 0.85;
+/// The clear verdicts in a row that a labelling needs.
+const WINS: u32 = 2;
+/// The same if it does without a class, which may only be rare.
+const WINS_WITH_UNSEEN: u32 = 4;
+/// Searches that lead nowhere follow each other at once this many times.
+const EAGER: u32 = 4;
+/// Then the rests between them double, until the store is halved `2 ^ this` times in each.
+const LONGEST_REST: u32 = 6;
+/// The doublings that the rest starts with once a model is trusted.
+const SETTLED_REST: u32 = 3;
+
+/// What the searches so far have decided.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Schedule {
+    status: u32,
+    /// Chooses the next search's random starts.
+    pub seed: u32,
+    /// The next search starts when the store has this many tokens, after `rest` halvings.
+    due: u32,
+    rest: u32,
+    /// Searches since the last news.
+    streak: u32,
+    /// The proposal's clear verdicts in a row.
+    wins: u32,
+    /// Whether idle has been found to crowd out the rest, so that pauses are cut even with no model.
+    cuts_pauses: u32,
+}
+
+/// What a search found.
+pub(super) struct Finding<'a> {
+    pub reason: Reason,
+    pub tables: Tables<'a>,
+    /// The evidence weight to decode with.
+    pub weight: f32,
+}
+
+impl Schedule {
+    pub fn status(&self) -> Status {
+        Status::from_code(self.status)
+    }
+
+    pub fn set(&mut self, status: Status) {
+        self.status = status as u32;
+    }
+
+    /// Whether there is a trusted model, and nothing that challenges it.
+    pub fn is_settled(&self) -> bool {
+        self.status() == Status::Trusted && self.wins == 0
+    }
+
+    pub fn cuts_pauses(&self) -> bool {
+        self.cuts_pauses != 0
+    }
+
+    /// Waits for an empty store to fill by half; or, where activity is scarce, for a few cycles.
+    fn begin(&mut self, shape: Shape, pace: Pace) {
+        let cycles = if pace.hold > 0 { (FIRST_CYCLES * pace.period) as usize } else { usize::MAX };
+        let due = cycles.max(*Shape::FRAMES.start()).min(shape.frames / 2);
+        (self.due, self.rest, self.streak, self.wins) = (due as u32, 0, 0, 0);
+    }
+}
+
+impl Parts<'_> {
+    /// Forgets the stored input and what was made of it. The model, if there is one, stays.
+    pub fn start_over(&mut self, shape: Shape, status: Status) {
+        self.schedule.set(status);
+        self.schedule.begin(shape, self.priors[1].pace());
+        self.store.clear();
+        self.proposal.clear();
+        self.signal.forget();
+        self.entries.fade(0.0);
+    }
+
+    /// Whether to search now. If not, there is room for the next token.
+    pub fn is_due(&mut self) -> bool {
+        let (schedule, is_full) = (&mut *self.schedule, self.store.is_full());
+        if schedule.rest == 0 {
+            return is_full || self.store.len() >= schedule.due as usize;
+        }
+        if is_full {
+            schedule.rest -= 1;
+            self.store.halve();
+        }
+        false
+    }
+
+    /// The labelling that the next search starts from.
+    pub fn suggestion(&self) -> Option<&Tables<'_>> {
+        let model = Some(&self.model.tables).filter(|_| self.schedule.status() == Status::Trusted);
+        Some(&self.proposal).filter(|proposal| !proposal.is_empty()).or(model)
+    }
+
+    /// Acts on a search, and says whether the model is new.
+    pub fn conclude(&mut self, shape: Shape, finding: &Finding<'_>) -> bool {
+        let (before, verdict) = (self.schedule.status(), finding.reason.verdict());
+        if before != Status::Trusted && verdict != Verdict::Trusted && self.is_crowded_out(finding)
+        {
+            // The scaling and the codebook have learned little but idle too.
+            self.schedule.cuts_pauses = 1;
+            self.start_over(shape, if before.gives_labels() { before } else { Status::Learning });
+            return false;
+        }
+        let is_adopted = self.weigh(finding);
+        let schedule = &mut *self.schedule;
+        schedule.set(match verdict {
+            _ if is_adopted => Status::Trusted,
+            _ if before.gives_labels() => before,
+            Verdict::NoFit if finding.reason != Reason::Short => Status::NoFit,
+            Verdict::Ambiguous => Status::Ambiguous,
+            _ => Status::Learning,
+        });
+
+        let is_settled = schedule.is_settled();
+        schedule.streak =
+            if schedule.wins > 0 || is_adopted { 0 } else { schedule.streak.saturating_add(1) };
+        let doublings = if is_settled {
+            schedule.streak + SETTLED_REST
+        } else {
+            schedule.streak.saturating_sub(EAGER)
+        };
+        schedule.rest = (1 << doublings.min(LONGEST_REST)) - 1;
+        schedule.seed = schedule.seed.wrapping_add(0x9E37_79B9);
+        schedule.due = (self.store.len() * 3 / 2).min(shape.frames) as u32;
+        if self.store.is_full() {
+            schedule.due = shape.frames as u32;
+            self.store.halve();
+            self.entries.fade(if is_settled { 1.0 } else { 0.5 });
+        }
+        is_adopted
+    }
+
+    /// Whether a search that failed was of a store that is mostly idle, and pauses are not yet cut.
+    fn is_crowded_out(&self, finding: &Finding<'_>) -> bool {
+        let prior = self.priors[1].automaton();
+        let classes = finding.tables.classes.iter().enumerate();
+        let idle: f32 = classes
+            .filter(|&(class, _)| prior.is_open_ended(class))
+            .map(|(_, frames)| frames)
+            .sum();
+        let is_idle =
+            2.0 * idle > self.store.len() as f32 || finding.reason.verdict() == Verdict::NoFit;
+        is_idle && self.priors[1].pace().hold > 0 && !self.schedule.cuts_pauses()
+    }
+
+    /// Sets the winner against the model and the proposal, and says whether it was adopted.
+    fn weigh(&mut self, finding: &Finding<'_>) -> bool {
+        let (found, verdict) = (&finding.tables, finding.reason.verdict());
+        let (overlap, schedule) = (found.overlap(&self.model.tables), &mut *self.schedule);
+        let adds_class = found
+            .classes
+            .iter()
+            .zip(&*self.model.student.shares)
+            .any(|(&frames, &share)| frames > 0.0 && share == 0.0);
+        let upholds = schedule.status() == Status::Trusted && overlap > SAME && !adds_class;
+        let wins = if found.overlap(&self.proposal) > SAME { schedule.wins } else { 0 };
+        schedule.wins = if verdict == Verdict::Trusted && !upholds { wins + 1 } else { 0 };
+        let is_adopted =
+            schedule.wins >= if found.classes.contains(&0.0) { WINS_WITH_UNSEEN } else { WINS };
+        self.proposal.clear();
+        if is_adopted {
+            schedule.wins = 0;
+            self.model.adopt(found, finding.weight, self.signal.scales());
+        } else if upholds && verdict == Verdict::Trusted && overlap < UNCHANGED {
+            self.model.tables.take_over(found);
+        } else if !upholds && verdict != Verdict::NoFit {
+            self.proposal.take_over(found);
+        }
+        is_adopted
+    }
+}

@@ -1,0 +1,134 @@
+//! The learner's checkpoints, on a flash that can lose power after any byte.
+
+use embedded_storage::nor_flash::{
+    ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
+};
+use labelfree::Prior;
+use labelfree_core::learner::{CheckpointError, Learner, Shape, Slots, Status};
+
+use crate::learner::{SHAPE, feed, frames, started};
+use crate::support::names;
+
+#[derive(Clone)]
+struct Flash {
+    bytes: Vec<u8>,
+    /// The bytes that it will still erase or write.
+    power: usize,
+}
+
+fn blank(shape: Shape) -> Slots<Flash> {
+    let bytes = vec![0xFF; Flash::ERASE_SIZE + Slots::<Flash>::bytes(shape)];
+    Slots { flash: Flash { bytes, power: usize::MAX }, offset: Flash::ERASE_SIZE as u32 }
+}
+
+impl Flash {
+    fn set(&mut self, at: usize, byte: u8) -> Result<(), NorFlashErrorKind> {
+        self.power = self.power.checked_sub(1).ok_or(NorFlashErrorKind::Other)?;
+        self.bytes[at] = byte;
+        Ok(())
+    }
+}
+
+impl ErrorType for Flash {
+    type Error = NorFlashErrorKind;
+}
+
+impl ReadNorFlash for Flash {
+    const READ_SIZE: usize = 4;
+
+    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
+        check_read(self, offset, bytes.len())?;
+        bytes.copy_from_slice(&self.bytes[offset as usize..][..bytes.len()]);
+        Ok(())
+    }
+
+    fn capacity(&self) -> usize {
+        self.bytes.len()
+    }
+}
+
+impl NorFlash for Flash {
+    const WRITE_SIZE: usize = 16;
+    const ERASE_SIZE: usize = 1024;
+
+    fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
+        check_erase(self, from, to)?;
+        (from..to).try_for_each(|at| self.set(at as usize, 0xFF))
+    }
+
+    fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
+        check_write(self, offset, bytes.len())?;
+        (offset as usize..).zip(bytes).try_for_each(|(at, &byte)| {
+            assert_eq!(self.bytes[at], 0xFF, "written twice");
+            self.set(at, byte)
+        })
+    }
+}
+
+#[test]
+fn a_restored_learner_goes_on_as_the_saved_one_does() {
+    let frames = frames(50, 1);
+    for (at, status) in [(1000, Status::Learning), (9000, Status::Trusted)] {
+        let (mut saved, mut restored, mut slots) = (started(1), started(2), blank(SHAPE));
+        assert_eq!(restored.restore(&mut slots), Ok(false));
+        feed(&mut saved, &frames[..at], usize::MAX);
+        saved.save(&mut slots).unwrap();
+        saved.skip(0);
+        assert_eq!((restored.restore(&mut slots), restored.status()), (Ok(true), status));
+        let expected = feed(&mut saved, &frames[at..], usize::MAX);
+        assert!(!expected.is_empty());
+        assert_eq!(feed(&mut restored, &frames[at..], usize::MAX), expected);
+    }
+}
+
+const TINY: Shape = Shape { frames: 256, symbols: 4, ..Shape::new(1, 2) };
+
+fn tiny(stay: f32, frames: usize) -> Learner<1, { TINY.words() }> {
+    let (prior, mut learner) =
+        (Prior::from_matrix(names(2), &[stay, 1.0, 1.0, 3.0]).unwrap(), Learner::new());
+    learner.start(TINY, prior.automaton(), 0).unwrap();
+    (0..frames).for_each(|t| _ = learner.push(&[t as f32]));
+    learner
+}
+
+#[test]
+fn power_lost_at_any_byte_leaves_the_previous_checkpoint() {
+    let image_of = |learner: &mut Learner<1, { TINY.words() }>| {
+        let mut slots = blank(TINY);
+        learner.save(&mut slots).unwrap();
+        slots.flash.bytes
+    };
+    let mut slots = blank(TINY);
+    tiny(9.0, 10).save(&mut slots).unwrap();
+    // Once into a blank slot, and once over an older checkpoint.
+    for frames in [20, 30] {
+        let (mut old, mut new, mut restored) =
+            (tiny(9.0, frames - 10), tiny(9.0, frames), tiny(9.0, 0));
+        let (old, whole) = (image_of(&mut old), image_of(&mut new));
+        for power in 0.. {
+            let mut torn = Slots { flash: Flash { power, ..slots.flash.clone() }, ..slots };
+            let is_saved = new.save(&mut torn).is_ok();
+            assert_eq!(restored.restore(&mut torn), Ok(true));
+            assert!(
+                image_of(&mut restored) == *if is_saved { &whole } else { &old },
+                "after {power} bytes"
+            );
+            if is_saved {
+                assert_eq!(power, Slots::<Flash>::bytes(TINY) / 2 + TINY.checkpoint_bytes());
+                break;
+            }
+        }
+        new.save(&mut slots).unwrap();
+    }
+}
+
+#[test]
+fn another_priors_checkpoint_and_slots_that_do_not_fit_are_refused() {
+    let mut slots = blank(TINY);
+    tiny(9.0, 10).save(&mut slots).unwrap();
+    assert_eq!(tiny(5.0, 0).restore(&mut slots), Ok(false));
+    for offset in [4, 2048] {
+        slots.offset = offset;
+        assert_eq!(tiny(9.0, 0).save(&mut slots), Err(CheckpointError::Layout));
+    }
+}
