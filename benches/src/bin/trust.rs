@@ -4,10 +4,10 @@
 //! `negative` fits inputs that no prior given to them describes, some made from a data folder.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use labelfree::simulate::{Kind, Scenario, smooth_noise};
-use labelfree::{Decode, Fit, Fitter, Known, Prior, Recording, Result, Verdict};
+use labelfree::{Decode, Fit, Fitter, Known, Recording, Result, Verdict};
 use labelfree_benches::{name, priors_of, read_prior, sets};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -67,7 +67,9 @@ fn solve(seed: u64) -> Result<Outcome> {
             .iter()
             .any(|label| !fit.findings.unseen.contains(label)),
     };
-    if if outcome.is_trusted { outcome.is_wrong || outcome.invents } else { outcome.is_fair } {
+    let is_a_miss =
+        if outcome.is_trusted { outcome.is_wrong || outcome.invents } else { outcome.is_fair };
+    if is_a_miss {
         eprintln!(
             "seed {seed}, {kind:?}: error {error:.2} against {baseline:.2}, {}",
             describe(&fit)
@@ -113,12 +115,14 @@ fn report(title: &str, fits: &[(String, Fit)]) {
 
 fn negative(folder: &Path) -> Result<()> {
     let sets = sets(folder)?;
-    let priors: Vec<(PathBuf, Prior)> =
-        (sets.iter().map(|set| priors_of(set)).collect::<Result<Vec<_>>>()?.concat().into_iter())
-            .map(|file| Ok((file.clone(), read_prior(&file)?)))
-            .collect::<Result<_>>()?;
-    let priors: Vec<_> =
-        priors.into_iter().filter(|(_, prior)| prior.automaton().labels_persist()).collect();
+    let mut priors = Vec::new();
+    for set in &sets {
+        for file in priors_of(set)? {
+            let prior = read_prior(&file)?;
+            // Only sensor sets, whose labels persist, can stand in for each other.
+            priors.extend(prior.automaton().labels_persist().then_some((file, prior)));
+        }
+    }
     let (mut foreign, mut shuffled) = (Vec::new(), Vec::new());
     for set in sets.iter().filter(|set| priors.iter().any(|(file, _)| file.starts_with(set))) {
         let inputs = Recording::read(set.join("inputs.csv"))?;

@@ -33,7 +33,7 @@ pub(super) fn seems_remounted(old: &[Scale], new: &[Scale]) -> bool {
 }
 
 /// For an ambiguous fit, frames to take as known because the `earlier` labelling clearly sides with
-/// one of the labellings that tie.
+/// one of the labellings that tie. It is empty if there is no earlier model.
 pub(super) fn anchors(
     judgement: &Judgement<'_>,
     found: &[Vec<Found>],
@@ -47,6 +47,9 @@ pub(super) fn anchors(
     const TIE: f32 = 0.05;
     const ANCHORS: usize = 12;
 
+    if earlier.is_empty() {
+        return None;
+    }
     let (winner, alternative): (_, Vec<u8>) =
         (judgement.winner.labels, judgement.alternative.as_ref()?.labels().collect());
     let ties = found.iter().flat_map(|found| {

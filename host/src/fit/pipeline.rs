@@ -1,5 +1,6 @@
 //! The stages of a fit, in order: sample, scale, search, judge, vote, train.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use labelfree_core::scaling::Scaling;
@@ -118,60 +119,52 @@ impl Fitter<'_> {
         let Prepared { sample, features, views, mut known } =
             self.prepare(task, region, coarse, rng)?;
         let (prior, searched) = (coarse.automaton(), sample.searched());
-        let earlier: Vec<u8> = sample
-            .frames()
-            .take(searched.frames())
-            .filter_map(|frame| task.earlier.get(frame).copied())
-            .collect();
-        let searches = (FRAMES_PER_SCALING / views.len() / searched.frames()).clamp(2, 4);
+        let frames: Vec<usize> = sample.frames().take(searched.frames()).collect();
+        let earlier: Vec<u8> =
+            frames.iter().filter_map(|&frame| task.earlier.get(frame).copied()).collect();
+        let searches = (FRAMES_PER_SCALING / views.len() / frames.len()).clamp(2, 4);
         let attempt =
             |view| Attempt { view, hint: &earlier, purpose: Purpose::Search, seed: rng.random() };
-        let attempts: Vec<_> = views
-            .iter()
-            .flat_map(|view| std::iter::repeat_n(view, searches))
-            .map(attempt)
-            .collect();
+        let attempts: Vec<_> =
+            views.iter().flat_map(|view| repeat_n(view, searches)).map(attempt).collect();
 
-        let mut may_anchor = !earlier.is_empty();
-        loop {
-            let searcher = Searcher::new(prior, searched, &known)?;
-            let found = self.on_all_cores(&searcher, &attempts, SEARCHING)?;
-            let judge = |(view, found)| Ok((view, found, searcher.judge(view, found)?));
-            let judged: Vec<_> =
-                views.iter().zip(found.chunks(searches)).map(judge).collect::<Result<_>>()?;
-            let merit = |(view, found, judgement): &(&View, &[Vec<Found>], Judgement<'_>)| {
-                merit(view, found, judgement, searched)
-                    - self.handicap(view) * judgement.winner.score.gain.abs()
-            };
-            let (view, found, judgement) = judged
-                .into_iter()
-                .max_by(|a, b| merit(a).total_cmp(&merit(b)))
-                .expect("there is a view");
-            if let Some(anchors) = std::mem::take(&mut may_anchor)
-                .then(|| continuity::anchors(&judgement, found, &earlier))
-                .flatten()
-            {
-                known.extend(anchors);
-                continue;
-            }
-
-            let votes = self.vote(
-                &Searcher::new(fine.automaton(), sample.all(), &known)?,
-                view,
-                judgement.winner.labels,
-                rng,
-            )?;
-            let trained = Trained::new(view, &votes, prior.classes(), rng.random())?;
-            let model = trained.into_model(&features, self.prior, judgement.reason.verdict())?;
-            let mut findings = Findings::searched(&model, &judgement, found, view.missing());
-            findings.ask(
-                &judgement,
-                prior,
-                |place| task.inputs.locate(sample.frames().nth(place)?),
-                self.prior.labels(),
-            );
-            return Ok(Fit { model, findings });
+        let mut searcher = Searcher::new(prior, searched, &known)?;
+        let (mut view, mut found) = self.best_view(&searcher, &attempts, searches)?;
+        if let Some(anchors) = continuity::anchors(&searcher.judge(view, &found)?, &found, &earlier)
+        {
+            known.extend(anchors);
+            searcher = Searcher::new(prior, searched, &known)?;
+            (view, found) = self.best_view(&searcher, &attempts, searches)?;
         }
+        let judgement = searcher.judge(view, &found)?;
+
+        let voter = Searcher::new(fine.automaton(), sample.all(), &known)?;
+        let votes = self.vote(&voter, view, judgement.winner.labels, rng)?;
+        let trained = Trained::new(view, &votes, prior.classes(), rng.random())?;
+        let model = trained.into_model(&features, self.prior, judgement.reason.verdict())?;
+        let mut findings = Findings::searched(&model, &judgement, &found, view.missing());
+        let locate = |place: usize| task.inputs.locate(frames[place]);
+        findings.ask(&judgement, prior, locate, self.prior.labels());
+        Ok(Fit { model, findings })
+    }
+
+    /// Runs `attempts`, which hold `searches` for each view in turn, and keeps the best view's results.
+    fn best_view<'v>(
+        &self,
+        searcher: &Searcher<'_>,
+        attempts: &[Attempt<'v>],
+        searches: usize,
+    ) -> Result<(&'v View, Vec<Vec<Found>>)> {
+        let mut results = self.on_all_cores(searcher, attempts, SEARCHING)?.into_iter();
+        let assess = |attempt: &Attempt<'v>| {
+            let (view, found): (_, Vec<_>) =
+                (attempt.view, results.by_ref().take(searches).collect());
+            let judgement = searcher.judge(view, &found)?;
+            let handicap = self.handicap(view) * judgement.winner.score.gain.abs();
+            Ok((merit(view, &found, &judgement, searcher.sequences) - handicap, (view, found)))
+        };
+        let assessed = attempts.iter().step_by(searches).map(assess).collect::<Result<Vec<_>>>()?;
+        Ok(assessed.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a view").1)
     }
 
     /// Labels the whole sample several times over, starting from the winner's labels of its first part.

@@ -40,7 +40,7 @@ impl Found {
 pub(super) struct Searcher<'a> {
     prior: Automaton<'a>,
     label_pairs: Vec<f32>,
-    sequences: Sequences<'a>,
+    pub sequences: Sequences<'a>,
     pub known: &'a [Known],
 }
 

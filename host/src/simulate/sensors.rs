@@ -61,12 +61,12 @@ pub enum Distractor {
 impl Distractor {
     /// The feature's values, one after another.
     pub(super) fn values(self, mut rng: impl Rng) -> impl Iterator<Item = f32> {
-        let (Self::Binary(frames) | Self::Wandering(frames)) = self else {
-            return Process::Flag(1.0, 0.0, rng);
-        };
         match self {
-            Self::Wandering(_) => Process::Wander(Noise::new((-1.0 / frames).exp(), &mut rng), rng),
-            _ => Process::Flag(0.0, 1.0 / frames, rng),
+            Self::Constant => Process::Flag(1.0, 0.0, rng),
+            Self::Binary(frames) => Process::Flag(0.0, 1.0 / frames, rng),
+            Self::Wandering(frames) => {
+                Process::Wander(Noise::new((-1.0 / frames).exp(), &mut rng), rng)
+            }
         }
     }
 }
