@@ -3,6 +3,7 @@
 use labelfree_core::search::{Reason, difference};
 use labelfree_core::{Kernel, Verdict};
 
+use super::train::mean_probabilities;
 use super::{Fit, Fitter};
 use crate::encoder::Encoder;
 use crate::memory::Memory;
@@ -36,12 +37,7 @@ impl Fitter<'_> {
         let mut probabilities = vec![0.0; frames.count() * classes];
         let mut scratch = Memory::new(predictor.scratch(frames));
         predictor.predict_all(kernel, frames, &mut probabilities, &mut scratch)?;
-        let share = |class: usize| {
-            let total: f64 =
-                probabilities[class..].iter().step_by(classes).map(|&q| f64::from(q)).sum();
-            (total / frames.count() as f64).min(1.0) as f32
-        };
-        let shares: Vec<f32> = (0..classes).map(share).collect();
+        let shares = mean_probabilities(&probabilities, classes);
         let mut view = labelfree_core::Model { predictor, shares: &shares, ..searched };
 
         // Smoothing under a strong prior can hide a collapsed predictor, so it is also asked alone.

@@ -24,6 +24,13 @@ fn predictor(parameters: &[f32], classes: usize) -> Result<Predictor<'_>> {
     Ok(Predictor { layer: Dense::new(parameters, classes)?, sharpness: Training::SHARPNESS })
 }
 
+/// The mean of each class's probability, over frames laid one after another.
+pub(super) fn mean_probabilities(probabilities: &[f32], classes: usize) -> Vec<f32> {
+    let frames = (probabilities.len() / classes) as f64;
+    let total = |class| probabilities.iter().skip(class).step_by(classes).copied().map(f64::from);
+    (0..classes).map(|class| (total(class).sum::<f64>() / frames).min(1.0) as f32).collect()
+}
+
 impl<'a> Trained<'a> {
     /// Learns from one or more labellings of every frame in the view.
     pub fn new(view: &'a View, votes: &[Vec<u8>], classes: usize, seed: u64) -> Result<Self> {
@@ -65,19 +72,10 @@ impl<'a> Trained<'a> {
     }
 
     pub fn into_model(self, features: &Features, prior: &Prior, verdict: Verdict) -> Result<Model> {
-        let share = |class: usize| {
-            let total: f64 = self
-                .probabilities
-                .iter()
-                .skip(class)
-                .step_by(self.classes)
-                .copied()
-                .map(f64::from)
-                .sum();
-            let is_seen = self.labels.contains(&(class as u8));
-            if is_seen { (total / self.order.len() as f64).min(1.0) as f32 } else { 0.0 }
-        };
-        let shares: Vec<_> = (0..self.classes).map(share).collect();
+        let mut shares = mean_probabilities(&self.probabilities, self.classes);
+        for (class, share) in (0..).zip(&mut shares) {
+            *share = if self.labels.contains(&class) { *share } else { 0.0 };
+        }
         let terminated =
             |names: &[String]| names.iter().flat_map(|name| [name, "\0"]).collect::<String>();
         Model::from_view(&labelfree_core::Model {
