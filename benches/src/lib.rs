@@ -1,5 +1,6 @@
 //! What the benchmarks share.
 
 mod data;
+pub mod work;
 
 pub use data::{name, priors_of, read_prior, sets};
