@@ -1,7 +1,5 @@
 //! Decipherment. The two licences serve as corpus and as plaintext.
 
-use std::fs;
-use std::process::{Command, Output};
 use std::task::Poll;
 
 use labelfree::decipher::{Corpus, Decipherer, Spaces, Symbols};
@@ -15,7 +13,7 @@ use labelfree_core::{
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use crate::support::{all_sequences, assert_close, names, rng, uniform};
+use crate::support::{Folder, Run, all_sequences, assert_close, names, rng, uniform};
 
 const CORPUS: &str = include_str!("../LICENSE-APACHE");
 
@@ -109,24 +107,22 @@ fn noise_and_scraps_are_not_trusted() {
     }
 }
 
-fn decipher(ciphertext: &[u8], corpus: &str, flags: &[&str]) -> Output {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("secret.txt"), ciphertext).unwrap();
-    fs::write(folder.path().join("corpus.txt"), corpus).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
-    command.current_dir(&folder).args(["decipher", "secret.txt", "--corpus", "corpus.txt"]);
-    command.args(flags).output().unwrap()
+fn decipher(ciphertext: &[u8], corpus: &str, flags: &str) -> Run {
+    let folder = Folder::new();
+    folder.write("secret.txt", ciphertext);
+    folder.write("corpus.txt", corpus);
+    folder.run(&format!("decipher secret.txt --corpus corpus.txt {flags}"))
 }
 
 #[test]
 fn the_command_prints_plaintext_and_key_however_the_file_was_saved() {
-    let plain = decipher(ciphertext().as_bytes(), CORPUS, &["--key"]);
-    let printed = String::from_utf8(plain.stdout.clone()).unwrap();
-    assert!(plain.status.success() && printed.starts_with("Permission is hereby granted,"));
+    let plain = decipher(ciphertext().as_bytes(), CORPUS, "--key");
+    let printed = &plain.out;
+    assert!(plain.status == 0 && printed.starts_with("Permission is hereby granted,"));
     assert!(printed.lines().any(|line| line.split_whitespace().eq(["e", "t"])), "{printed}");
     let windows = format!("\u{feff}{}\r\n", ciphertext().replace('\n', "\r\n"));
     let windows: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(decipher(&windows, CORPUS, &["--key"]), plain);
+    assert_eq!(decipher(&windows, CORPUS, "--key"), plain);
 }
 
 #[test]
@@ -140,9 +136,8 @@ fn the_command_says_what_is_wrong() {
         (b"xli gex", CORPUS, 3, "verdict: no-fit"),
     ];
     for (ciphertext, corpus, status, message) in cases {
-        let output = decipher(ciphertext, corpus, &[]);
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(status) && said.contains(message), "{said}");
+        let run = decipher(ciphertext, corpus, "");
+        assert!(run.status == status && run.err.contains(message), "{run:?}");
     }
 }
 

@@ -1,23 +1,16 @@
 //! The commands that fit, use and show a model.
 
-use labelfree::files::write_frames;
 use labelfree::simulate::Machine;
-use serde_json::Value;
 
-use crate::support::{Folder, Run, pump, walker};
+use crate::support::{Folder, pump, walker};
 
 const FIT: &str = "fit inputs.csv --prior prior.toml --out model.lfm";
 
 fn folder_of(machine: &Machine) -> Folder {
-    let (folder, mut table) = (Folder::new(), Vec::new());
-    write_frames(&mut table, &machine.record(40, 1).labelled()).unwrap();
-    folder.write("inputs.csv", table);
+    let folder = Folder::new();
+    folder.write_frames("inputs.csv", &machine.record(40, 1).labelled());
     folder.write("prior.toml", machine.prior_toml());
     folder
-}
-
-fn json(run: &Run) -> Value {
-    serde_json::from_str(&run.out).unwrap_or_else(|_| panic!("{run:?}"))
 }
 
 #[test]
@@ -28,9 +21,9 @@ fn the_demos_templates_go_through_every_command() {
         demo.status == 0 && demo.out.contains("trusted") && demo.out.contains("learned  idle"),
         "{demo:?}"
     );
-    assert_eq!(json(&folder.run(&format!("{FIT} --json")))["verdict"], "trusted");
+    assert_eq!(folder.run(&format!("{FIT} --json")).json()["verdict"], "trusted");
 
-    let scores = json(&folder.run("eval model.lfm test.csv --json"));
+    let scores = folder.run("eval model.lfm test.csv --json").json();
     assert!(
         scores["error"].as_f64().unwrap() < 0.02 && scores["frame_error"].as_f64().unwrap() > 0.02
     );
@@ -40,7 +33,7 @@ fn the_demos_templates_go_through_every_command() {
     assert_eq!(rows.lines().count() as u64, scores["frames"].as_u64().unwrap() + 1);
     assert!(folder.run("inspect model.lfm").out.contains("rinse 60%, spin 40%"));
     assert_eq!(
-        json(&folder.run("adapt model.lfm test.csv --out next.lfm --json"))["decision"],
+        folder.run("adapt model.lfm test.csv --out next.lfm --json").json()["decision"],
         "kept"
     );
     assert_eq!(folder.read("next.lfm"), folder.read("model.lfm"));
@@ -64,14 +57,14 @@ fn an_untrusted_model_is_written_only_by_force_and_says_so_ever_after() {
     assert!(refusal.err.contains("`label` column of the inputs is not used"));
     assert_eq!(folder.run(&format!("{FIT} --force")).status, 0);
     assert!(folder.run("predict model.lfm inputs.csv").err.contains("ambiguous"));
-    assert_eq!(json(&folder.run("inspect model.lfm --json"))["verdict"], "ambiguous");
+    assert_eq!(folder.run("inspect model.lfm --json").json()["verdict"], "ambiguous");
 }
 
 #[test]
 fn bad_input_and_bad_usage_have_their_own_status_and_lose_nothing() {
     let folder = folder_of(&pump());
     let inputs = folder.read("inputs.csv");
-    folder.write("torn.csv", "amps,flow\n1,2\n3,4\n5");
+    folder.write("torn.csv", "amps,flow\n1,2\n3,4\n5\n6,7\n");
     for (line, status, message) in [
         ("fit torn.csv --prior prior.toml --out m", 1, "torn.csv, line 4"),
         ("fit absent.csv --prior prior.toml --out m", 1, "absent.csv"),
@@ -98,7 +91,7 @@ fn names_stay_text_in_pages_and_tables() {
     let folder = folder_of(&machine);
     assert_eq!(folder.run(&format!("{FIT} --report fit.html")).status, 0);
     assert!(
-        json(&folder.run("eval model.lfm inputs.csv --report eval.html --json"))["error"]
+        folder.run("eval model.lfm inputs.csv --report eval.html --json").json()["error"]
             .as_f64()
             .unwrap()
             < 0.02

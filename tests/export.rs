@@ -2,17 +2,16 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
 
 use labelfree::export::{Export, Form, Language};
 use labelfree::simulate::Machine;
-use labelfree::{Model, Prior, files};
+use labelfree::{Model, Prior};
 use labelfree_core::model::StoredPrior;
 use labelfree_core::scaling::Scaling;
 use labelfree_core::{Error, Verdict, integer};
-use tempfile::TempDir;
 
 use crate::streams::random_model;
+use crate::support::{Folder, Run};
 
 fn washer(scaling: Scaling) -> Model {
     let machine = Machine::washer();
@@ -20,21 +19,15 @@ fn washer(scaling: Scaling) -> Model {
 }
 
 /// A folder with `m.lfm` and `test.csv`.
-fn folder_with(model: &Model) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    model.save(folder.path().join("m.lfm")).unwrap();
-    let test = fs::File::create(folder.path().join("test.csv")).unwrap();
-    files::write_frames(test, &Machine::washer().record(2, 1).labelled()).unwrap();
+fn folder_with(model: &Model) -> Folder {
+    let folder = Folder::new();
+    model.save(folder.path("m.lfm")).unwrap();
+    folder.write_frames("test.csv", &Machine::washer().record(2, 1).labelled());
     folder
 }
 
-fn export(folder: &TempDir, arguments: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
-    command.current_dir(folder).arg("export").args(arguments.split(' ')).output().unwrap()
-}
-
-fn text(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap()
+fn export(folder: &Folder, arguments: &str) -> Run {
+    folder.run(&format!("export {arguments}"))
 }
 
 #[test]
@@ -61,9 +54,8 @@ fn the_examples_hold_what_export_writes_today() {
 fn the_stated_sizes_and_errors_are_those_of_the_device() {
     let model = washer(Scaling::Fixed);
     let folder = folder_with(&model);
-    let output = export(&folder, "m.lfm --integer --out m.bin --check test.csv --json");
-    let summary: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    let bytes = fs::read(folder.path().join("m.bin")).unwrap();
+    let summary = export(&folder, "m.lfm --integer --out m.bin --check test.csv --json").json();
+    let bytes = folder.read("m.bin");
     let words: Vec<u32> = bytes.chunks(4).map(bytemuck::pod_read_unaligned).collect();
     let rounded = integer::Model::read(bytemuck::cast_slice(&words)).unwrap();
     assert_eq!(summary["flash_bytes"], bytes.len());
@@ -81,16 +73,11 @@ fn the_stated_sizes_and_errors_are_those_of_the_device() {
 fn a_scaling_that_looks_ahead_needs_force_and_is_marked() {
     let folder = folder_with(&washer(Scaling::PerSequence));
     let refused = export(&folder, "m.lfm --out m.rs");
-    assert_eq!(refused.status.code(), Some(1));
-    assert!(
-        text(refused.stderr).contains("--scaling running") && !folder.path().join("m.rs").exists()
-    );
-    assert!(
-        text(export(&folder, "m.lfm --out m.rs --integer --force").stderr)
-            .contains("--scaling fixed")
-    );
-    assert!(export(&folder, "m.lfm --out m.rs --force").status.success());
-    assert!(fs::read_to_string(folder.path().join("m.rs")).unwrap().contains("WARNING"));
+    assert_eq!(refused.status, 1);
+    assert!(refused.err.contains("--scaling running") && !folder.path("m.rs").exists());
+    assert!(export(&folder, "m.lfm --out m.rs --integer --force").err.contains("--scaling fixed"));
+    assert_eq!(export(&folder, "m.lfm --out m.rs --force").status, 0);
+    assert!(folder.text("m.rs").contains("WARNING"));
 }
 
 #[test]
@@ -99,19 +86,15 @@ fn a_doubtful_verdict_is_repeated_everywhere() {
     let doubtful = labelfree_core::Model { verdict: Verdict::Ambiguous, ..model.view() };
     let folder = folder_with(&Model::from_view(&doubtful).unwrap());
     let output = export(&folder, "m.lfm --out m.h");
-    let header = fs::read(folder.path().join("m.h")).unwrap();
     assert!(
-        [output.stdout, output.stderr, header]
-            .map(text)
-            .iter()
-            .all(|text| text.contains("ambiguous"))
+        [output.out, output.err, folder.text("m.h")].iter().all(|text| text.contains("ambiguous"))
     );
 }
 
 #[test]
 fn bad_requests_leave_an_earlier_file_alone() {
     let folder = folder_with(&washer(Scaling::Fixed));
-    fs::write(folder.path().join("m.h"), "earlier").unwrap();
+    folder.write("m.h", "earlier");
     for (arguments, status) in [
         ("m.lfm --out m.lfm", 1),
         ("m.lfm --out m.txt", 1),
@@ -125,9 +108,9 @@ fn bad_requests_leave_an_earlier_file_alone() {
         ("--labels test.csv --out m.h --integer", 2),
         ("--out m.h", 2),
     ] {
-        assert_eq!(export(&folder, arguments).status.code(), Some(status), "{arguments}");
+        assert_eq!(export(&folder, arguments).status, status, "{arguments}");
     }
-    assert_eq!(fs::read_to_string(folder.path().join("m.h")).unwrap(), "earlier");
+    assert_eq!(folder.text("m.h"), "earlier");
 }
 
 #[test]

@@ -1,29 +1,21 @@
 //! The published method, and the command that reproduces the paper.
 
-use std::fs;
-use std::process::Command;
-
 use labelfree::paper::{Family, Method, Optimiser, Task, Transitions};
 use labelfree::{Fitter, Prior, Verdict};
 use labelfree_core::objective::{self, Ascent, Chain};
 use labelfree_core::optimiser::Adam;
 use labelfree_core::{Budget, Frames, Inputs, Kernel, Sequences, Token};
 
-use crate::support::{assert_close, rng, uniform};
+use crate::support::{Folder, assert_close, rng, uniform};
 
 #[test]
 fn the_command_bears_out_every_claim_and_writes_every_figure() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
-    command.args(["paper", "--chains", "0", "--json", "--out"]).arg(folder.path());
-    let results: serde_json::Value =
-        serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+    let folder = Folder::new();
+    let results = folder.run("paper --chains 0 --json --out .").json();
     let claims = results["claims"].as_array().unwrap();
     assert!(claims.len() == 8 && claims.iter().all(|claim| claim["holds"] == true), "{claims:#?}");
     for figure in ["1-chain", "2-landscape", "2-weights", "3-random-lines", "4-noise"] {
-        let read = |kind| {
-            fs::read_to_string(folder.path().join(format!("figure-{figure}.{kind}"))).unwrap()
-        };
+        let read = |kind| folder.text(&format!("figure-{figure}.{kind}"));
         assert!(read("svg").starts_with("<svg") && read("csv").lines().count() > 16, "{figure}");
     }
 }
@@ -58,16 +50,14 @@ fn a_published_fit_is_trusted_only_when_it_finds_the_labels() {
 
 #[test]
 fn fit_writes_no_collapsed_model_without_force() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::new();
     let labels = ["a", "a", "b", "c", "a", "b", "a", "a", "a", "b", "c"].repeat(100).join("\n");
-    fs::write(folder.path().join("labels.csv"), format!("label\n{labels}")).unwrap();
-    fs::write(folder.path().join("inputs.csv"), format!("symbol\n{}", labels.to_uppercase()))
-        .unwrap();
+    folder.write("labels.csv", format!("label\n{labels}"));
+    folder.write("inputs.csv", format!("symbol\n{}", labels.to_uppercase()));
     let fit = |flags: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
-        let arguments = format!("fit inputs.csv --labels labels.csv --out model.lfm {flags}");
-        let output = command.current_dir(&folder).args(arguments.split(' ')).output().unwrap();
-        (output.status.code().unwrap(), folder.path().join("model.lfm").exists())
+        let run =
+            folder.run(&format!("fit inputs.csv --labels labels.csv --out model.lfm {flags}"));
+        (run.status, folder.path("model.lfm").exists())
     };
     assert_eq!(fit("--lambda 3"), (2, false));
     assert_eq!(fit("--method paper --order 20"), (1, false));

@@ -1,10 +1,10 @@
 //! What several test modules share.
 
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use labelfree::simulate::{Log, Machine, Phase};
-use labelfree::{Decode, Fit, Fitter, Known, Model};
+use labelfree::{Decode, Fit, Fitter, Known, Model, Recording, files};
 use proptest::test_runner::{Config, RngSeed};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -89,7 +89,7 @@ pub fn error(model: &Model, machine: &Machine) -> f64 {
 /// A temporary folder to run the command line in.
 pub struct Folder(tempfile::TempDir);
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Run {
     pub status: i32,
     pub out: String,
@@ -114,12 +114,36 @@ impl Folder {
         std::fs::read(self.path(name)).unwrap()
     }
 
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    /// Writes a recording of frames as a table.
+    pub fn write_frames(&self, name: &str, recording: &Recording) {
+        files::write_frames(std::fs::File::create(self.path(name)).unwrap(), recording).unwrap();
+    }
+
+    /// `labelfree` with the words of `line`, for a test that attends to its pipes.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
+        command.args(line.split_whitespace()).current_dir(&self.0);
+        command
+    }
+
     /// Runs `labelfree` with the words of `line`.
     pub fn run(&self, line: &str) -> Run {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
-        let output = command.args(line.split_whitespace()).current_dir(&self.0).output().unwrap();
+        Run::of(self.command(line).output().unwrap())
+    }
+}
+
+impl Run {
+    pub fn of(output: Output) -> Self {
         let [out, err] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Run { status: output.status.code().unwrap(), out, err }
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{self:?}"))
     }
 }

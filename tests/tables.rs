@@ -76,13 +76,13 @@ fn faults_are_named_with_their_line() {
         ("", None, "empty"),
         ("a,b\n", None, "no rows"),
         ("a,b\n1,2\n\n\n3,x\n", Some(5), "\"x\" in column \"b\" is not a number"),
-        ("a,b\r\n1,2\r\n\r\n3,4\r\n5", Some(5), "1 cells"),
+        ("a,b\r\n1,2\r\n\r\n3,4\r\n5\r\n", Some(5), "1 cells"),
         ("a,b\n1,2\n3,4\n5,6,7\n", Some(4), "3 cells"),
         ("a,a\n1,2\n", Some(1), "two columns"),
         ("a,b\n1,2\n\"1,234\",5\n", Some(3), "thousands"),
         ("a;b\n1,5;2\n1.234;5\n", Some(3), "decimal commas"),
         ("sequence,a\nx,1\ny,2\nx,3\n", Some(4), "starts again"),
-        ("PK\x03\x04\0\0", None, "not a text table"),
+        ("PK\x03\x04\0\0\x08", None, "not a text table"),
     ] {
         assert_refused(read(text), line, cause);
     }

@@ -1,20 +1,17 @@
 //! `verify` passes, and fails when it should.
 
-use std::process::Command;
-
 use labelfree::verify::{self, Check};
 use labelfree::{Fitter, Prior, Recording};
 use labelfree_core::Kernel;
 use rand::RngExt;
 
-use crate::support::{names, rng};
+use crate::support::{Folder, names, rng};
 
 #[test]
 fn the_command_passes_on_every_kernel() {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
-    let output = command.args(["verify", "--seed", "1", "--json"]).output().unwrap();
-    let result: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert!(output.status.success() && result["passed"] == true, "{result}");
+    let run = Folder::new().run("verify --seed 1 --json");
+    let result = run.json();
+    assert!(run.status == 0 && result["passed"] == true, "{result}");
     let checks = result["checks"].as_array().unwrap().iter();
     let gradients = checks.filter(|check| check["quantity"] == "gradient of (4), predictor");
     assert!(gradients.map(|check| &check["kernel"]).eq(Kernel::available().map(Kernel::name)));

@@ -1,15 +1,12 @@
 //! Fitting on raw samples.
 
-use std::fs;
-use std::process::Command;
-
 use labelfree::export::{Export, Form};
-use labelfree::{Decode, Known, Model, Prior, Recording, Window, files};
+use labelfree::{Decode, Known, Model, Prior, Recording, Window};
 use labelfree_core::scaling::Scaling;
 use rand::RngExt;
 
 use crate::streams::random_model;
-use crate::support::{assert_close, rng};
+use crate::support::{Folder, assert_close, rng};
 
 const WINDOW: Window = Window::new(20).unwrap();
 
@@ -29,21 +26,20 @@ fn tones(cycles: usize, seed: u64) -> (Recording, Vec<&'static str>) {
 
 #[test]
 fn pitch_is_learned_from_samples_and_the_device_agrees() {
-    let (folder, samples) = (tempfile::TempDir::new().unwrap(), tones(30, 2).0);
-    let path = |name| folder.path().join(name);
-    fs::write(path("labels.csv"), format!("label\n{}\n", tones(20, 1).1.join("\n"))).unwrap();
-    files::write_frames(fs::File::create(path("raw.csv")).unwrap(), &samples).unwrap();
+    let (folder, samples) = (Folder::new(), tones(30, 2).0);
+    folder.write("labels.csv", format!("label\n{}\n", tones(20, 1).1.join("\n")));
+    folder.write_frames("raw.csv", &samples);
     for line in [
         "fit raw.csv --labels labels.csv --window 20 --out m.lfm --report fit.html",
         "adapt m.lfm raw.csv --out adapted.lfm",
     ] {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_labelfree"));
-        let output = command.current_dir(&folder).args(line.split(' ')).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
+        let run = folder.run(line);
+        assert_eq!(run.status, 0, "{run:?}");
     }
-    assert!(fs::read_to_string(path("fit.html")).unwrap().contains("mic.left.mean"));
-    assert_eq!(fs::read(path("adapted.lfm")).unwrap(), fs::read(path("m.lfm")).unwrap());
-    let (model, frames) = (Model::load(path("m.lfm")).unwrap(), samples.windowed(WINDOW).unwrap());
+    assert!(folder.text("fit.html").contains("mic.left.mean"));
+    assert_eq!(folder.read("adapted.lfm"), folder.read("m.lfm"));
+    let (model, frames) =
+        (Model::load(folder.path("m.lfm")).unwrap(), samples.windowed(WINDOW).unwrap());
     assert_eq!(frames.left_out(), ["ms"]);
     assert_eq!(model.columns(), ["mic.left"]);
     assert_eq!(model.without_window().unwrap().columns(), frames.features().0);

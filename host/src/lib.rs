@@ -17,6 +17,7 @@
 //! This crate reads files, allocates memory and runs threads. The algorithms are in
 //! [`labelfree_core`], which needs none of those.
 
+mod clocks;
 pub mod decipher;
 mod encoder;
 mod error;
@@ -27,6 +28,7 @@ mod fit;
 mod memory;
 mod model;
 pub mod names;
+mod pace;
 pub mod paper;
 mod predict;
 mod prior;
@@ -40,12 +42,13 @@ mod window;
 
 pub use error::{Error, Result};
 pub use evaluate::{ClassScore, Evaluation};
+pub use files::Reader;
 pub use fit::{Adaptation, CandidateScore, Decision, Findings, Fit, Fitter, Question};
 pub use labelfree_core::search::Known;
 pub use labelfree_core::window::Window;
 pub use labelfree_core::{self, Verdict};
 pub use model::Model;
-pub use predict::{Decode, Prediction};
+pub use predict::{Decode, Labelled, Prediction};
 pub use prior::{Prior, State};
 pub use recording::Recording;
 pub use replay::{Accuracy, Event, Replay, Trace};

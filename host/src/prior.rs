@@ -56,7 +56,7 @@ impl Prior {
 
     /// Learns a prior from a table of `sequence,label`.
     pub fn read_labels(path: impl AsRef<Path>) -> Result<Self> {
-        let (labels, ends) = files::recording::read_labels(path.as_ref())?;
+        let (labels, ends) = files::labels::read(path.as_ref())?;
         in_file(path.as_ref(), || Self::from_categories(&labels, &ends))
     }
 

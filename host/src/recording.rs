@@ -4,19 +4,47 @@ use std::path::{Path, PathBuf};
 use labelfree_core::search::Known;
 use labelfree_core::{Sequences, is_missing};
 
-use crate::{Error, Result, files};
+use crate::pace::Pace;
+use crate::{Error, Model, Reader, Result, files};
 
 /// Sequences of frames or of symbols, with true labels if they came with any.
 ///
-/// Only [`Model::evaluate`](crate::Model::evaluate) reads those labels.
+/// Only [`Model::evaluate`] reads those labels.
+///
+/// Where a time column shows a gap, frames and rows part ways. A few absent rows become missing
+/// frames, and after a longer gap a new sequence begins under the same name. [`Self::locate`] gives
+/// the row of a frame.
 #[derive(Clone, Debug)]
 pub struct Recording {
     pub(crate) source: Option<PathBuf>,
     pub(crate) values: Values,
     pub(crate) sequence_names: Vec<String>,
     pub(crate) ends: Vec<usize>,
+    /// In frame order. A sequence with none counts its rows as it does its frames.
+    pub(crate) marks: Vec<Mark>,
     pub(crate) labels: Option<Categories>,
     pub(crate) left_out: Vec<String>,
+    /// Whether the user chose the columns, so that none is taken for a clock.
+    pub(crate) are_columns_chosen: bool,
+    pub(crate) pace: Option<Pace>,
+    pub(crate) notes: Vec<String>,
+}
+
+/// From `frame` on, `absent` frames have no row, and those after them are the rows from `row` on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    pub frame: usize,
+    pub absent: usize,
+    pub row: usize,
+}
+
+/// Consecutive frames that are consecutive rows of one sequence.
+#[derive(Clone, Debug)]
+pub(crate) struct Rows<'a> {
+    pub sequence: &'a str,
+    pub frames: Range<usize>,
+    /// The number of the first row in its sequence.
+    pub first: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -59,9 +87,24 @@ impl Categories {
 }
 
 impl Recording {
-    /// Reads a table, or standard input for `-`.
+    /// Reads a table, a folder of tables, or standard input for `-`. [`Reader`] has more choices.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        files::recording::read(path.as_ref())
+        Reader::new([path]).read()
+    }
+
+    pub(crate) fn of(values: Values, sequence_names: Vec<String>, ends: Vec<usize>) -> Self {
+        Self {
+            source: None,
+            values,
+            sequence_names,
+            ends,
+            marks: Vec::new(),
+            labels: None,
+            left_out: Vec::new(),
+            are_columns_chosen: false,
+            pace: None,
+            notes: Vec::new(),
+        }
     }
 
     /// One sequence of real-valued frames, laid one after another. NaN marks a missing value.
@@ -90,8 +133,7 @@ impl Recording {
         if frames == 0 {
             return Err(Error::new("a recording needs at least one frame"));
         }
-        let (sequence_names, ends) = (vec!["0".into()], vec![frames]);
-        Ok(Self { source: None, values, sequence_names, ends, labels: None, left_out: Vec::new() })
+        Ok(Self::of(values, vec!["0".into()], vec![frames]))
     }
 
     /// Cuts the frames into sequences of these lengths, named `0`, `1`, ….
@@ -106,6 +148,7 @@ impl Recording {
         Ok(Self {
             sequence_names: (0..ends.len()).map(|index| index.to_string()).collect(),
             ends,
+            marks: Vec::new(),
             ..self
         })
     }
@@ -153,10 +196,34 @@ impl Recording {
         &self.sequence_names
     }
 
-    /// The name of a frame's sequence, and the frame's position in it.
+    /// The name of a frame's sequence, and the number of its row in that, counted from 0. A frame
+    /// that stands for an absent row has the number of the next row.
     pub fn locate(&self, frame: usize) -> Option<(&str, usize)> {
         let index = self.sequences().index_of(frame);
-        Some((self.sequence_names.get(index)?, frame - self.sequences().get(index)?.start))
+        let start = self.sequences().get(index)?.start;
+        let before = &self.marks[..self.marks.partition_point(|mark| mark.frame <= frame)];
+        let row = match before.last().filter(|mark| mark.frame >= start) {
+            Some(mark) => mark.row + (frame - mark.frame).saturating_sub(mark.absent),
+            None => frame - start,
+        };
+        Some((self.sequence_names.get(index)?, row))
+    }
+
+    /// The frames that are rows of the user's tables, in order.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Rows<'_>> {
+        let within = |frames: &Range<usize>| {
+            let before = |frame| self.marks.partition_point(|mark| mark.frame < frame);
+            &self.marks[before(frames.start)..before(frames.end)]
+        };
+        let sequences = self.sequence_names.iter().zip(self.sequences().iter());
+        let runs = sequences.flat_map(move |(sequence, frames)| {
+            let (marks, first) = (within(&frames), Mark { frame: frames.start, absent: 0, row: 0 });
+            let ends = marks.iter().map(|mark| mark.frame).chain([frames.end]);
+            [first].into_iter().chain(marks.iter().copied()).zip(ends).map(move |(mark, end)| {
+                Rows { sequence, frames: mark.frame + mark.absent..end, first: mark.row }
+            })
+        });
+        runs.filter(|rows| !rows.frames.is_empty())
     }
 
     /// The names of the numeric columns, and their values frame by frame. Symbols have none.
@@ -172,7 +239,19 @@ impl Recording {
         self.labels.is_some()
     }
 
-    /// The columns that could not be input: text, or any beside a `symbol` column.
+    /// What reading noticed, in words for the user: gaps, repeated headers and a torn last line.
+    pub fn notes(&self) -> Vec<String> {
+        self.notes.iter().cloned().chain(self.pace.iter().flat_map(Pace::notes)).collect()
+    }
+
+    /// The same, and whether the time column disagrees with the frame of a model's prior.
+    pub fn notes_for(&self, model: &Model) -> Vec<String> {
+        let view = model.view();
+        let mismatch = self.mismatch(view.frame_seconds, view.window);
+        self.notes().into_iter().chain(mismatch.map(|mismatch| mismatch.cause)).collect()
+    }
+
+    /// The columns that are not input: text, the time, or any beside a `symbol` column.
     pub fn left_out(&self) -> &[String] {
         &self.left_out
     }

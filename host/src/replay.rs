@@ -5,7 +5,6 @@ use labelfree_core::{Budget, UNLABELLED};
 use serde::Serialize;
 
 use crate::evaluate::true_classes;
-use crate::fit::signals;
 use crate::names::{find, listed};
 use crate::recording::Values;
 use crate::{Error, Known, Model, Prior, Recording, Result};
@@ -85,7 +84,7 @@ impl Replay {
             }
             Values::Symbols(symbols) => symbols.names.clone(),
             Values::Frames { features, .. } => {
-                signals(inputs).0.into_iter().map(|column| features[column].clone()).collect()
+                inputs.signals().0.into_iter().map(|column| features[column].clone()).collect()
             }
         };
         if features.is_empty() {

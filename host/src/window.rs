@@ -13,8 +13,8 @@ use labelfree_core::window::{Window, Windower};
 use labelfree_core::{Dense, Predictor, Sequences, limits};
 
 use crate::error::in_file;
-use crate::recording::{Categories, Values, ends_of};
-use crate::{Error, Known, Model, Prior, Recording, Result, files, fit};
+use crate::recording::{Categories, Mark, Values, ends_of};
+use crate::{Error, Known, Model, Prior, Recording, Result, files};
 
 /// The name of each feature of these channels, such as `x.rms` or `x.band2`.
 fn feature_names<'a>(window: Window, channels: impl Iterator<Item = &'a str>) -> Vec<String> {
@@ -45,11 +45,67 @@ pub(crate) fn middle(rows: Range<usize>) -> usize {
     rows.start.midpoint(rows.end)
 }
 
+/// Turns rows into frames, one sequence after another, in pieces of any length.
+pub(crate) struct Framer {
+    window: Window,
+    windower: Windower,
+    memory: Vec<f32>,
+    features: Vec<String>,
+    values: Vec<f32>,
+    /// Whether this sequence has filled a window yet.
+    has_frame: bool,
+}
+
+impl Framer {
+    pub fn new(window: Window, channels: &[&str]) -> Self {
+        Self {
+            window,
+            windower: Windower::new(),
+            memory: vec![0.0; window.words(channels.len())],
+            features: feature_names(window, channels.iter().copied()),
+            values: Vec::new(),
+            has_frame: false,
+        }
+    }
+
+    /// Takes the next rows of a sequence.
+    pub fn push(&mut self, from: &Recording, columns: &[usize], rows: Range<usize>) -> Result<()> {
+        /// Rows that are gathered at a time.
+        const STRIDE: usize = 1024;
+        let mut samples = Vec::new();
+        for start in rows.clone().step_by(STRIDE) {
+            samples.clear();
+            from.gather(columns, start..rows.end.min(start + STRIDE), &mut samples);
+            for row in samples.chunks_exact(columns.len()) {
+                if let Some(frame) = self.windower.push(self.window, row, &mut self.memory)? {
+                    self.values.extend_from_slice(frame);
+                    self.has_frame = true;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends a sequence. One that did not fill a window is a missing frame.
+    pub fn finish(&mut self) {
+        if !std::mem::take(&mut self.has_frame) {
+            self.values.resize(self.values.len() + self.features.len(), f32::NAN);
+        }
+        self.windower = Windower::new();
+    }
+
+    /// The frames since the last call, if there are any.
+    pub fn take(&mut self) -> Option<Recording> {
+        let values = Some(std::mem::take(&mut self.values)).filter(|values| !values.is_empty())?;
+        Recording::from_frames(&self.features, values).ok()
+    }
+}
+
 impl Recording {
     /// The frames of these samples, to fit on. Every numeric column but a clock is a channel, and a
-    /// frame has the true label, if any, of its middle row.
+    /// frame has the number and the true label, if any, of its middle row.
     pub fn windowed(&self, window: Window) -> Result<Self> {
-        let (channels, clocks) = fit::signals(self);
+        let (channels, clocks) = self.signals();
         if channels.is_empty() {
             return Err(self.error("windows need a column of numbers that is not a clock"));
         }
@@ -82,33 +138,28 @@ impl Recording {
                 self.error(format!("the windows have {width} features; the limit is {most}"))
             );
         }
-        let (mut values, mut samples) = (Vec::new(), Vec::new());
-        let mut memory = vec![0.0; window.words(columns.len())];
+        let channels: Vec<_> = columns.iter().map(|&at| self.features().0[at].as_str()).collect();
+        let mut framer = Framer::new(window, &channels);
         for sequence in self.sequences().iter() {
-            if sequence.len() < window.length() {
-                values.resize(values.len() + width, f32::NAN);
-            }
-            let mut windower = Windower::new();
-            for rows in frames_of(window, sequence) {
-                samples.clear();
-                self.gather(columns, rows, &mut samples);
-                for row in samples.chunks_exact(columns.len()) {
-                    values
-                        .extend_from_slice(windower.push(window, row, &mut memory)?.unwrap_or(&[]));
-                }
-            }
+            framer.push(self, columns, sequence)?;
+            framer.finish();
         }
-        let channels = columns.iter().map(|&column| self.features().0[column].as_str());
+        let values = Values::Frames { features: framer.features, values: framer.values };
+        let ends = ends_of(self.sequences().iter().map(|rows| frames_of(window, rows).len()));
+        let mark = |(frame, rows): (usize, Range<usize>)| {
+            let first = rows.start..rows.end.min(rows.start + window.length());
+            Some(Mark { frame, absent: 0, row: self.locate(middle(first))?.1 })
+        };
         Ok(Self {
             source: self.source.clone(),
-            values: Values::Frames { features: feature_names(window, channels), values },
-            sequence_names: self.sequence_names.clone(),
-            ends: ends_of(self.sequences().iter().map(|rows| frames_of(window, rows).len())),
+            marks: rows(window, self.sequences()).enumerate().filter_map(mark).collect(),
+            are_columns_chosen: self.are_columns_chosen,
             labels: self.labels.as_ref().map(|Categories { names, codes }| Categories {
                 names: names.clone(),
                 codes: rows(window, self.sequences()).map(|rows| codes[middle(rows)]).collect(),
             }),
             left_out: self.left_out.clone(),
+            ..Self::of(values, self.sequence_names.clone(), ends)
         })
     }
 }
@@ -116,7 +167,7 @@ impl Recording {
 impl Prior {
     /// Learns a prior over windows from a table of `sequence,label` with a row for each sample.
     pub fn read_windowed_labels(path: impl AsRef<Path>, window: Window) -> Result<Self> {
-        let (Categories { names, codes }, ends) = files::recording::read_labels(path.as_ref())?;
+        let (Categories { names, codes }, ends) = files::labels::read(path.as_ref())?;
         in_file(path.as_ref(), || {
             let label = |rows| names[codes[middle(rows)] as usize].as_str();
             let labels = |rows| frames_of(window, rows).map(label).collect();

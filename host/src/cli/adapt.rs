@@ -1,10 +1,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use labelfree::{Decision, Fitter, Recording};
+use labelfree::{Decision, Fitter};
 use serde_json::json;
 
 use super::fit::Learning;
+use super::inputs::Inputs;
 use super::terminal::{self, say};
 use super::{Failure, Outcome, findings};
 
@@ -14,8 +15,8 @@ use super::{Failure, Outcome, findings};
 pub struct Adapt {
     /// A model from `fit` or `adapt`
     model: PathBuf,
-    /// A table with the model's columns
-    inputs: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     #[command(flatten)]
     learning: Learning,
 }
@@ -23,9 +24,9 @@ pub struct Adapt {
 impl Adapt {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         let learning = &self.learning;
-        learning.check_outputs([&self.model, &self.inputs])?;
-        let (old, inputs) = (terminal::load_model(&self.model)?, Recording::read(&self.inputs)?);
-        let prior = old.prior();
+        learning.check_outputs(&self.inputs, &self.model)?;
+        let old = terminal::load_model(&self.model)?;
+        let (inputs, prior) = (self.inputs.read_for(&old)?, old.prior());
         let known = learning.read_known(&inputs, &prior)?;
         let fitter = Fitter::new(&prior).seed(learning.seed).known(&known);
         let adaptation =

@@ -2,20 +2,21 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use labelfree::names::listed;
-use labelfree::{Recording, files, report};
+use labelfree::{files, report};
 
 use super::Outcome;
+use super::inputs::Inputs;
 use super::predict::{Decoding, note_missing};
 use super::terminal::{self, percent, say};
 
-/// Score a model against true labels
+/// Score a model against the `label` column of its inputs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  labelfree eval machine.lfm test.csv --json")]
 pub struct Eval {
     /// A model from `fit`
     model: PathBuf,
-    /// A table with the model's columns and a `label` column
-    test: PathBuf,
+    #[command(flatten)]
+    test: Inputs,
     #[command(flatten)]
     decoding: Decoding,
     /// Also write a page with the signals, the labels and the confusion matrix
@@ -29,9 +30,10 @@ pub struct Eval {
 impl Eval {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         if let Some(report) = &self.report {
-            terminal::check_output(report, [self.model.as_path(), &self.test])?;
+            terminal::check_output(report, self.test.paths().chain([self.model.as_path()]))?;
         }
-        let (model, test) = (terminal::load_model(&self.model)?, Recording::read(&self.test)?);
+        let model = terminal::load_model(&self.model)?;
+        let test = self.test.read_for(&model)?;
         let evaluation = model.evaluate(&test, self.decoding.decode)?;
         note_missing(&evaluation.prediction);
         let foreign = listed(

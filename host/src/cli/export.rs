@@ -6,6 +6,7 @@ use labelfree::{Decode, Error, Model, Prior, Recording, files};
 use serde::Serialize;
 
 use super::Outcome;
+use super::inputs::Inputs;
 use super::predict::note_missing;
 use super::terminal::{self, percent};
 
@@ -15,6 +16,7 @@ use super::terminal::{self, percent};
   labelfree export machine.lfm --lag 5 --out src/machine.rs
   labelfree export machine.lfm --integer --out machine.h --check test.csv
   labelfree export --prior machine.toml --out src/machine.rs")]
+#[command(mut_arg("inputs", as_check))]
 pub struct Export {
     #[command(flatten)]
     source: Source,
@@ -30,15 +32,21 @@ pub struct Export {
     /// The start of every identifier in a C header [default: the file's name]
     #[arg(long)]
     name: Option<String>,
-    /// Run the device's code over this table, and compare with `predict` and any `label` column
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["prior", "labels"])]
-    check: Option<PathBuf>,
+    #[command(flatten)]
+    check: Inputs,
     /// Export a model that scales each sequence as a whole, although a stream cannot
     #[arg(long, conflicts_with_all = ["prior", "labels"])]
     force: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+}
+
+/// Makes the inputs an option.
+fn as_check(inputs: clap::Arg) -> clap::Arg {
+    let help = "Run the device's code over this table or folder, and compare with `predict` and any `label` column";
+    let option = inputs.long("check").value_name("FILE").num_args(1).required(false);
+    option.help(help).conflicts_with_all(["prior", "labels"])
 }
 
 #[derive(clap::Args)]
@@ -84,8 +92,8 @@ impl Summary {
 impl Export {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         let Source { model, prior, labels } = &self.source;
-        let inputs = [model, prior, labels, &self.check].into_iter().flatten();
-        terminal::check_output(&self.out, inputs.map(PathBuf::as_path))?;
+        let inputs = [model, prior, labels].into_iter().flatten();
+        terminal::check_output(&self.out, inputs.map(PathBuf::as_path).chain(self.check.paths()))?;
         let language = self.language()?;
         let loaded = model.as_deref().map(terminal::load_model).transpose()?;
         let export = match (model.as_deref().zip(loaded.as_ref()), prior, labels) {
@@ -108,8 +116,8 @@ impl Export {
             ram_bytes: export.ram().map(|(memory, handle)| memory + handle),
             ..Summary::default()
         };
-        if let Some((model, table)) = loaded.as_ref().zip(self.check.as_deref()) {
-            summary.check(model, &export, &Recording::read(table)?)?;
+        if let Some(model) = loaded.as_ref().filter(|_| self.check.are_given()) {
+            summary.check(model, &export, &self.check.read_for(model)?)?;
         }
         files::replace(&self.out, &contents)?;
         if self.json {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use labelfree::{Fitter, Known, Prior, Recording, Verdict, Window, files, report};
 use labelfree_core::scaling::Scaling;
 
+use super::inputs::{Inputs, check_pace};
 use super::method::MethodOptions;
 use super::terminal::{self, say};
 use super::{Failure, Outcome, findings};
@@ -14,8 +15,8 @@ use super::{Failure, Outcome, findings};
   labelfree fit inputs.csv --prior machine.toml --out machine.lfm --report fit.html
   labelfree fit inputs.csv --labels elsewhere.csv --known few.csv --out machine.lfm")]
 pub struct Fit {
-    /// A table of frames or of symbols, with an optional `sequence` column
-    inputs: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     #[command(flatten)]
     source: PriorSource,
     #[command(flatten)]
@@ -95,9 +96,9 @@ impl PriorSource {
 }
 
 impl Learning {
-    /// Refuses outputs that would replace each other, the known frames or one of `inputs`.
-    pub fn check_outputs(&self, inputs: [&Path; 2]) -> labelfree::Result<()> {
-        let inputs = inputs.into_iter().chain(self.known.as_deref());
+    /// Refuses outputs that would replace each other, the known frames, `inputs` or `other`.
+    pub fn check_outputs(&self, inputs: &Inputs, other: &Path) -> labelfree::Result<()> {
+        let inputs = inputs.paths().chain([other]).chain(self.known.as_deref());
         terminal::check_output(&self.out, inputs.clone().chain(self.report.as_deref()))?;
         self.report.as_deref().map_or(Ok(()), |report| terminal::check_output(report, inputs))
     }
@@ -125,12 +126,13 @@ impl Learning {
 impl Fit {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         let (learning, published) = (&self.learning, self.method.published());
-        learning.check_outputs([&self.inputs, self.source.path()])?;
+        learning.check_outputs(&self.inputs, self.source.path())?;
         let prior = match self.source.labels.as_ref().zip(self.window) {
             Some((labels, window)) => Prior::read_windowed_labels(labels, window)?,
             None => self.source.read()?,
         };
-        let inputs = Recording::read(&self.inputs)?;
+        let inputs = self.inputs.read()?;
+        check_pace(&inputs, &prior, self.window)?;
         let mut known = learning.read_known(&inputs, &prior)?;
         let windows = self.window.map(|window| inputs.windowed(window)).transpose()?;
         if let Some(window) = self.window {

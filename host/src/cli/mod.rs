@@ -7,6 +7,7 @@ mod eval;
 mod export;
 mod findings;
 mod fit;
+mod inputs;
 mod inspect;
 mod method;
 mod paper;
@@ -67,7 +68,7 @@ impl From<io::Error> for Failure {
 }
 
 pub fn run() -> ExitCode {
-    let out = &mut io::stdout().lock();
+    let out = &mut io::stdout();
     let outcome = match Command::parse() {
         Command::Demo(command) => command.run(out),
         Command::Fit(command) => command.run(out),

@@ -1,22 +1,22 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use labelfree::files::write_predictions;
-use labelfree::{Decode, Prediction, Recording};
+use labelfree::{Decode, Prediction};
 
-use super::Outcome;
+use super::inputs::{Inputs, say_notes};
 use super::terminal::{self, say};
+use super::{Failure, Outcome};
 
 /// Label every frame, as CSV: sequence,frame,label,confidence
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  labelfree predict machine.lfm today.csv --decode lag:10 > labels.csv"
-)]
+#[command(after_help = "Examples:
+  labelfree predict machine.lfm today.csv > labels.csv
+  logger | labelfree predict machine.lfm - --decode lag:10")]
 pub struct Predict {
     /// A model from `fit`
     model: PathBuf,
-    /// A table with the model's columns, or - for standard input
-    inputs: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     #[command(flatten)]
     decoding: Decoding,
 }
@@ -29,23 +29,27 @@ pub struct Decoding {
 }
 
 pub fn note_missing(prediction: &Prediction) {
-    if prediction.missing > 0 {
+    say_missing(prediction.missing);
+}
+
+fn say_missing(frames: usize) {
+    if frames > 0 {
         say(format_args!(
-            "note: {} frames lack a value or have a new symbol, and gave no evidence",
-            prediction.missing
+            "note: {frames} frames lack a value or have a new symbol, and gave no evidence"
         ));
     }
 }
 
 impl Predict {
-    pub fn run(self, out: &mut impl Write) -> Outcome {
-        let (model, inputs) = (terminal::load_model(&self.model)?, Recording::read(&self.inputs)?);
-        if model.looks_ahead() && matches!(self.decoding.decode, Decode::Filter | Decode::Lag(_)) {
+    pub fn run(self, out: &mut (impl Write + Send)) -> Outcome {
+        let (model, decode) = (terminal::load_model(&self.model)?, self.decoding.decode);
+        if model.looks_ahead() && decode.is_causal() {
             say("note: this model scales each sequence as a whole, and here sees only its past; \
                  one fitted with --scaling running is trained for that");
         }
-        let prediction = model.predict(&inputs, self.decoding.decode)?;
-        note_missing(&prediction);
-        Ok(write_predictions(out, &inputs, &model.labels(), &prediction)?)
+        let labelled = model.write_predictions::<Failure>(self.inputs.reader(), decode, out)?;
+        say_notes(&labelled.notes);
+        say_missing(labelled.missing);
+        Ok(())
     }
 }

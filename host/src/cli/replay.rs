@@ -5,6 +5,7 @@ use labelfree::labelfree_core::learner::{Learning, Shape, Status};
 use labelfree::{Accuracy, Prior, Recording, Trace};
 use serde_json::json;
 
+use super::inputs::{Inputs, check_pace};
 use super::terminal::{self, percent, say};
 use super::{Failure, Outcome};
 
@@ -14,8 +15,8 @@ use super::{Failure, Outcome};
   labelfree replay inputs.csv --prior machine.toml --test test.csv
   labelfree replay later.csv --model machine.lfm --frames 2048 --json")]
 pub struct Replay {
-    /// A table of frames or of symbols, with an optional `sequence` column
-    inputs: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     #[command(flatten)]
     start: Start,
     /// Frames whose labels are given: `sequence,frame,label`
@@ -62,7 +63,7 @@ struct Start {
 impl Replay {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         let (inputs, test) =
-            (Recording::read(&self.inputs)?, self.test.as_ref().map(Recording::read).transpose()?);
+            (self.inputs.read()?, self.test.as_ref().map(Recording::read).transpose()?);
         if inputs.has_labels() {
             say("note: the `label` column of the inputs is not used");
         }
@@ -95,8 +96,9 @@ impl Replay {
             }
             Start { labels: Some(file), .. } => Prior::read_labels(file),
             Start { prior, .. } => Prior::read(prior.as_ref().expect("clap requires one of them")),
-        };
-        labelfree::Replay::from_prior(&prior?, inputs, shape, self.seed)
+        }?;
+        check_pace(inputs, &prior, None)?;
+        labelfree::Replay::from_prior(&prior, inputs, shape, self.seed)
     }
 }
 

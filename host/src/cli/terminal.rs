@@ -2,11 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use console::{Alignment, measure_text_width, pad_str};
 use indicatif::{ProgressBar, ProgressStyle};
-use labelfree::{Error, Model, Verdict};
+use labelfree::{Error, Model, Verdict, files};
+use same_file::Handle;
 use serde::Serialize;
 
 /// `text` with its control characters spelled out, so that a name cannot steer the terminal.
@@ -82,20 +83,36 @@ pub fn load_model(path: &Path) -> labelfree::Result<Model> {
     Ok(model)
 }
 
-/// Refuses, before any work is done, an output that is one of `others` or has no folder to go to.
+/// Refuses, before any work is done, an output that has no folder to go to, or that is one of
+/// `others` under any name. Those may be folders of tables, or `-` for standard input.
 pub fn check_output<'a>(
     output: &Path,
     others: impl IntoIterator<Item = &'a Path>,
 ) -> labelfree::Result<()> {
-    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let cause = if others.into_iter().any(|other| resolved(other) == resolved(output)) {
+    // Opening a named pipe would wait for its other end.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let (place, file) = (resolved(output), handle(output));
+    let is_output = |other: PathBuf| match other == Path::new("-") {
+        true => file.is_some() && Handle::stdin().ok() == file,
+        false => resolved(&other) == place || file.is_some() && handle(&other) == file,
+    };
+    let mut others =
+        others.into_iter().flat_map(|other| files::tables_at(other).unwrap_or_default());
+    let cause = if others.any(is_output) {
         "this command also uses that file; choose another name for the output"
     } else if output.is_dir() {
         "this is a folder; name a file for the output"
-    } else if !resolved(output).is_some_and(|path| path.parent().is_some_and(Path::is_dir)) {
+    } else if !place.parent().is_some_and(Path::is_dir) {
         "the output's folder does not exist"
     } else {
         return Ok(());
     };
     Err(Error::new(cause).in_file(output))
+}
+
+/// A path without links, even if only its folder exists yet.
+fn resolved(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder).unwrap_or(path)
 }

@@ -2,9 +2,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
+use labelfree::files;
 use labelfree::verify::{self, Check, TOLERANCE};
-use labelfree::{Recording, files};
 
+use super::inputs::Inputs;
 use super::{Failure, Outcome, terminal};
 
 /// Compare the core's arithmetic with a plain f64 reference, on every kernel of this processor
@@ -12,12 +13,13 @@ use super::{Failure, Outcome, terminal};
 #[command(after_help = "Examples:
   labelfree verify
   labelfree verify machine.lfm today.csv")]
+#[command(mut_arg("inputs", |inputs| inputs.required(false)))]
 pub struct Verify {
     /// A model to check, in place of random problems
     #[arg(requires = "inputs")]
     model: Option<PathBuf>,
-    /// A table with the model's columns
-    inputs: Option<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Chooses the random problems
     #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "model")]
     seed: u64,
@@ -32,15 +34,10 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         if let Some(path) = &self.cases {
-            terminal::check_output(
-                path,
-                self.model.iter().chain(&self.inputs).map(PathBuf::as_path),
-            )?;
+            terminal::check_output(path, self.inputs.paths().chain(self.model.as_deref()))?;
         }
-        let cases = match self.model.as_ref().zip(self.inputs.as_ref()) {
-            Some((model, inputs)) => {
-                verify::of_model(&terminal::load_model(model)?, &Recording::read(inputs)?)?
-            }
+        let cases = match self.model.as_deref().map(terminal::load_model).transpose()? {
+            Some(model) => verify::of_model(&model, &self.inputs.read_for(&model)?)?,
             None => verify::built_in(self.seed)?,
         };
         if let Some(path) = &self.cases {

@@ -4,45 +4,13 @@ use std::collections::BTreeMap;
 
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 
-/// What a cell of a numeric column holds.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Cell {
-    Number(f32),
-    /// A number only if its comma is a decimal mark.
-    DecimalComma(f32),
-    Missing,
-    Text,
-}
+use super::cell::{Cell, Mark};
 
-impl Cell {
-    pub fn of(cell: &[u8]) -> Self {
-        const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "null", "none", "-", "?"];
-        let cell = cell.trim_ascii();
-        if let Ok(number) = fast_float2::parse::<f32, _>(cell) {
-            return if number.is_finite() { Self::Number(number) } else { Self::Missing };
-        }
-        let text = String::from_utf8_lossy(cell).trim().to_lowercase().replace('\u{2212}', "-");
-        match text.as_str() {
-            "true" => Self::Number(1.0),
-            "false" => Self::Number(0.0),
-            text if MISSING.contains(&text) => Self::Missing,
-            text if text.contains(',') => {
-                text.replace(',', ".").parse().map_or(Self::Text, Self::DecimalComma)
-            }
-            text => text.parse().map_or(Self::Text, Self::Number),
-        }
-    }
-
-    pub fn is_number(self) -> bool {
-        matches!(self, Self::Number(_) | Self::DecimalComma(_))
-    }
-}
-
-/// With one fixed terminator the reader's line count is exact; a CR before it is trimmed as padding.
-pub(super) fn reader(separator: u8, terminator: u8) -> ReaderBuilder {
+/// A CR before the terminator is trimmed as padding.
+fn reader(separator: u8, terminator: u8) -> ReaderBuilder {
     let mut builder = ReaderBuilder::new();
     builder.terminator(Terminator::Any(terminator));
-    builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
+    builder.delimiter(separator).has_headers(false).flexible(true);
     builder
 }
 
@@ -52,8 +20,7 @@ pub(super) fn filled_len(row: &ByteRecord) -> usize {
 }
 
 pub(super) fn is_comment(row: &ByteRecord) -> bool {
-    row.get(0)
-        .is_some_and(|cell| cell.trim_ascii().starts_with(b"#") && Cell::of(cell) == Cell::Text)
+    row.get(0).is_some_and(Cell::starts_comment)
 }
 
 #[derive(Debug)]
@@ -64,6 +31,7 @@ pub(super) struct Dialect {
     pub rows: Vec<ByteRecord>,
     /// How many rows that are not blank come before those: titles and comments.
     pub skipped: usize,
+    pub has_header: bool,
 }
 
 impl Dialect {
@@ -89,8 +57,43 @@ impl Dialect {
         // No cell of a single column is split, whatever it holds.
         let (separator, mut rows) = if is_single { (0, split(0).2) } else { (separator, rows) };
         let skipped = first_row(&rows);
-        Self { separator, terminator, rows: rows.split_off(skipped), skipped }
+        let rows = rows.split_off(skipped);
+        let has_header = rows.first().is_some_and(|first| {
+            first.iter().any(|cell| Cell::of(cell) == Cell::Text)
+                && !rows.get(1).is_some_and(|second| has_same_kinds(first, second))
+        });
+        Self { separator, terminator, rows, skipped, has_header }
     }
+
+    /// Commas are decimal marks if one could not be grouping thousands, or cells end in semicolons.
+    pub fn decimal_mark(&self) -> Mark {
+        let rows = &self.rows[usize::from(self.has_header)..];
+        let cells = || rows.iter().flatten().map(<[u8]>::trim_ascii);
+        let has_point =
+            cells().any(|cell| cell.contains(&b'.') && matches!(Cell::of(cell), Cell::Number(_)));
+        let has_comma = cells().any(|cell| {
+            cell.contains(&b',')
+                && matches!(Cell::of(cell), Cell::DecimalComma(_))
+                && Cell::is_plain_comma(cell, self.separator)
+        });
+        match (has_comma, has_point) {
+            (true, _) => Mark::Comma,
+            (false, true) => Mark::Point,
+            (false, false) => Mark::Either,
+        }
+    }
+}
+
+/// Whether two rows have numbers in the same columns, and so are both data.
+fn has_same_kinds(a: &ByteRecord, b: &ByteRecord) -> bool {
+    let numbers =
+        |row: &ByteRecord| row.iter().map(|cell| Cell::of(cell).is_number()).collect::<Vec<_>>();
+    let is_role = |cell: &[u8]| {
+        ["sequence", "label", "from", ""]
+            .iter()
+            .any(|role| cell.trim_ascii().eq_ignore_ascii_case(role.as_bytes()))
+    };
+    numbers(a).contains(&true) && numbers(a) == numbers(b) && !a.iter().any(is_role)
 }
 
 /// Whether these rows are one named column of numbers with decimal commas.

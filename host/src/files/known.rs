@@ -5,65 +5,67 @@ use std::path::Path;
 
 use labelfree_core::search::Known;
 
+use super::row::Row;
 use super::table::Table;
 use crate::error::in_file;
 use crate::names::{find, listed};
+use crate::recording::Rows;
 use crate::{Error, Recording, Result};
 
 /// Reads the known frames of `inputs`, in frame order. Rows with an empty label are skipped.
 pub(crate) fn read(path: &Path, inputs: &Recording, labels: &[String]) -> Result<Vec<Known>> {
     in_file(path, || {
-        let mut table = Table::open(path)?;
-        let (frame_column, label_column) = (table.require("frame")?, table.require("label")?);
-        let sequence_column = match inputs.sequences().count() {
-            1 => table.column("sequence"),
-            _ => Some(table.require("sequence")?),
+        let mut sequences = HashMap::<_, Vec<_>>::new();
+        inputs.rows().for_each(|rows| sequences.entry(rows.sequence).or_default().push(rows));
+        let table = Table::open(path)?;
+        let head = &table.head;
+        let (frame_column, label_column) = (head.require("frame")?, head.require("label")?);
+        let sequence_column = match sequences.len() {
+            1 => head.column("sequence"),
+            _ => Some(head.require("sequence")?),
         };
-        let sequences: HashMap<_, _> = inputs
-            .sequence_names()
-            .iter()
-            .map(String::as_str)
-            .zip(inputs.sequences().iter())
-            .collect();
         let labels = labels.iter().map(String::as_str);
-        let mut known = BTreeMap::new();
-        while table.advance()? {
+        let parse = |row: &Row<'_>| {
             let name = sequence_column
-                .map_or(Ok(inputs.sequence_names()[0].as_str()), |column| table.text(column))?;
-            let range = sequences
-                .get(name)
-                .ok_or_else(|| table.error(format!("the inputs have no sequence {name:?}")))?;
-            let text = table.text(frame_column)?;
-            let position = text
-                .strip_suffix(".0")
-                .unwrap_or(text)
-                .parse::<usize>()
-                .ok()
-                .filter(|&at| at < range.len());
-            let position = position.ok_or_else(|| {
-                table.error(format!(
-                    "sequence {name:?} has frames 0 to {}, not {text:?}",
-                    range.len() - 1
-                ))
+                .map_or(Ok(inputs.sequence_names()[0].as_str()), |column| row.text(column))?;
+            let runs = sequences.get(name).ok_or_else(|| {
+                let names =
+                    listed(inputs.rows().filter(|rows| rows.first == 0).map(|rows| rows.sequence));
+                row.error(format!("the inputs have no sequence {name:?}; they have {names}"))
             })?;
-            let text = table.text(label_column)?;
-            let label = match find(labels.clone(), text) {
-                Some(label) => label as u8,
-                None if text.trim().is_empty() => continue,
+            let text = row.text(frame_column)?;
+            let frame = frame_of(runs, text).ok_or_else(|| {
+                let last = runs.last().map_or(0, |rows| rows.first + rows.frames.len() - 1);
+                row.error(format!("sequence {name:?} has frames 0 to {last}, not {text:?}"))
+            })?;
+            let text = row.text(label_column)?;
+            match find(labels.clone(), text) {
+                Some(label) => Ok(Some((frame, label as u8))),
+                None if text.trim().is_empty() => Ok(None),
                 None => {
-                    return Err(table.error(format!(
-                        "the prior has no label {text:?}; it has {}",
-                        listed(labels)
-                    )));
+                    let labels = listed(labels.clone());
+                    Err(row.error(format!("the prior has no label {text:?}; it has {labels}")))
                 }
-            };
-            if known.insert(range.start + position, label).is_some_and(|earlier| earlier != label) {
-                return Err(table.error("an earlier row gives this frame another label"));
             }
-        }
+        };
+        let mut known = BTreeMap::new();
+        table.each_row(parse, |given, _| match given {
+            Some((frame, label)) if known.insert(frame, label).is_some_and(|it| it != label) => {
+                Err(Error::new("an earlier row gives this frame another label"))
+            }
+            _ => Ok(()),
+        })?;
         if known.is_empty() {
             return Err(Error::new("no row gives a label"));
         }
         Ok(known.into_iter().map(|(frame, label)| Known { frame, label }).collect())
     })
+}
+
+/// The frame of the row with this number, which a spreadsheet may have given a fraction of zero.
+fn frame_of(runs: &[Rows<'_>], number: &str) -> Option<usize> {
+    let whole = [".0", ",0", ".00", ",00"].iter().find_map(|zero| number.strip_suffix(zero));
+    let row: usize = whole.unwrap_or(number).parse().ok()?;
+    let rows = runs[..runs.partition_point(|rows| rows.first <= row)].last()?;
+    rows.frames.clone().nth(row - rows.first)
 }

@@ -1,197 +1,198 @@
-//! Rows of a table with a header, however it was saved.
+//! A table, however it was saved, read in blocks of whole lines on all cores.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
-use csv::ByteRecord;
+use memchr::memrchr;
+use rayon::prelude::*;
 
-use super::dialect::{self, Cell, Dialect, filled_len, is_comment};
-use super::output::unguarded;
-use crate::names::listed;
+use super::head::Head;
+use super::row::{Extent, LONGEST_ROW, Layout, Row};
+use crate::error::in_file;
 use crate::{Error, Result};
 
-/// The dialect is worked out from this many bytes, which hold several rows of the widest table.
-const OPENING: u64 = 1 << 18;
-/// The longest row, in bytes.
-const LONGEST_ROW: u64 = 1 << 20;
+/// The dialect is worked out from this many bytes, or from more if they hold too few lines.
+const OPENING: usize = 1 << 16;
+const OPENING_LINES: usize = 32;
+/// A block and what is parsed from it stay in a core's own cache.
+const BLOCK: usize = 1 << 17;
+/// Blocks in a batch for each thread: enough that the threads finish close together.
+const BLOCKS_PER_THREAD: usize = 8;
 
 pub(super) struct Table {
-    /// The names in the header, or `1`, `2`, … if there is none.
-    pub columns: Vec<String>,
-    pub has_header: bool,
-    /// The first rows of data.
-    opening: Vec<ByteRecord>,
-    reader: csv::Reader<io::Take<Box<dyn Read>>>,
-    row: ByteRecord,
-    /// Whether `row` holds data that has not been handed out yet.
-    is_pending: bool,
-    decimal_comma: bool,
+    pub head: Head,
+    path: PathBuf,
+    source: Source,
+}
+
+/// Text that is handed out in whole lines.
+struct Source {
+    reader: Box<dyn Read + Send>,
+    /// What was read, and not yet handed out.
+    text: Vec<u8>,
+    /// Whether to go on with what has arrived, and not wait for more.
+    is_live: bool,
+    has_ended: bool,
+}
+
+impl Source {
+    fn read(&mut self, most: usize) -> io::Result<()> {
+        let before = self.text.len();
+        if self.is_live {
+            self.text.resize(before + most, 0);
+            let count = self.reader.read(&mut self.text[before..])?;
+            self.text.truncate(before + count);
+        } else {
+            self.text.reserve_exact(most);
+            self.reader.by_ref().take(most as u64).read_to_end(&mut self.text)?;
+        }
+        self.has_ended = self.text.len() == before;
+        Ok(())
+    }
+
+    /// How much of the text can be handed out. A line that is too long is, to be refused.
+    fn whole_lines(&self, terminator: u8) -> usize {
+        let whole = memrchr(terminator, &self.text).map_or(0, |last| last + 1);
+        if self.has_ended || self.text.len() - whole > LONGEST_ROW {
+            self.text.len()
+        } else {
+            whole
+        }
+    }
+
+    fn block(&mut self, terminator: u8) -> io::Result<Option<Vec<u8>>> {
+        while self.whole_lines(terminator) == 0 && !self.has_ended {
+            self.read(BLOCK)?;
+        }
+        let rest = self.text.split_off(self.whole_lines(terminator));
+        Ok(Some(std::mem::replace(&mut self.text, rest)).filter(|block| !block.is_empty()))
+    }
+
+    fn batch(&mut self, terminator: u8, blocks: usize) -> io::Result<Vec<Vec<u8>>> {
+        std::iter::from_fn(|| self.block(terminator).transpose()).take(blocks).collect()
+    }
+}
+
+/// What became of one block.
+struct Parsed<P> {
+    block: Vec<u8>,
+    /// Holds the rows before any error.
+    part: P,
+    extent: Result<Extent>,
 }
 
 impl Table {
     pub fn open(path: &Path) -> Result<Self> {
-        let (mut text, mut opening) = (super::open(path)?, Vec::new());
-        text.by_ref().take(OPENING).read_to_end(&mut opening)?;
-        if opening.contains(&0) {
-            return Err(Error::new("this is not a text table; save it as CSV"));
-        }
-        let whole_lines = match opening.iter().rposition(|byte| b"\r\n".contains(byte)) {
-            Some(end) if opening.len() as u64 == OPENING => &opening[..end],
-            _ => &opening,
-        };
-        let Dialect { separator, terminator, mut rows, skipped } = Dialect::of(whole_lines);
-        let source: Box<dyn Read> =
-            Box::new(io::Cursor::new(opening).chain(text).chain(io::Cursor::new([terminator])));
-        let first = rows.first().ok_or_else(|| Error::new("the file is empty"))?;
-        let has_header = first.iter().any(|cell| Cell::of(cell) == Cell::Text)
-            && !rows.get(1).is_some_and(|second| has_same_kinds(first, second));
-        let width = if has_header {
-            filled_len(first)
-        } else {
-            rows.iter().map(filled_len).max().unwrap_or(0)
-        };
-        let mut table = Self {
-            columns: (1..=width).map(|number| number.to_string()).collect(),
-            has_header,
-            opening: rows.split_off(usize::from(has_header)),
-            reader: dialect::reader(separator, terminator).from_reader(source.take(LONGEST_ROW)),
-            row: ByteRecord::new(),
-            is_pending: !has_header,
-            decimal_comma: separator == b';',
-        };
-        (0..=skipped).try_for_each(|_| table.read_filled().map(drop))?;
-        if has_header {
-            table.columns = (0..width)
-                .map(|column| Ok(table.text(column)?.trim().to_owned()))
-                .collect::<Result<_>>()?;
-        }
-        table.settle_decimal_mark();
-        Ok(table)
+        Self::open_with(path, None)
     }
 
-    /// Commas are decimal marks if no number has a point and one could not be grouping thousands.
-    fn settle_decimal_mark(&mut self) {
-        let cells = || self.opening.iter().flatten().map(<[u8]>::trim_ascii);
-        let has_point =
-            cells().any(|cell| cell.contains(&b'.') && matches!(Cell::of(cell), Cell::Number(_)));
-        let mut with_comma =
-            cells().filter(|cell| matches!(Cell::of(cell), Cell::DecimalComma(_))).peekable();
-        let has_comma = with_comma.peek().is_some();
-        let is_plain = with_comma
-            .any(|cell| cell.iter().rev().nth(3) != Some(&b',') || cell.starts_with(b"0"));
-        self.decimal_comma = is_plain || self.decimal_comma && (has_comma || !has_point);
-    }
-
-    /// The column with this name, in any letter case.
-    pub fn column(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| column.eq_ignore_ascii_case(name))
-    }
-
-    pub fn require(&self, name: &str) -> Result<usize> {
-        self.column(name).ok_or_else(|| {
-            let found = listed(self.columns.iter().map(String::as_str));
-            self.error(format!("there is no column named {name:?}; the columns are {found}"))
+    /// With `suffices`, the rows of a pipe are taken as they arrive, as soon as it accepts the head.
+    pub fn open_with(path: &Path, suffices: Option<&dyn Fn(&Head) -> bool>) -> Result<Self> {
+        in_file(path, || {
+            let suffices = suffices.filter(|_| super::is_pipe(path));
+            let (reader, is_live) = (Box::new(super::open(path)?), suffices.is_some());
+            let mut source = Source { reader, text: Vec::new(), is_live, has_ended: false };
+            loop {
+                source.read(OPENING - source.text.len() % OPENING)?;
+                let (text, is_long) = (&source.text, source.text.len() >= OPENING);
+                let terminator = if text.contains(&b'\n') { b'\n' } else { b'\r' };
+                let lines = memchr::memchr_iter(terminator, text).count();
+                let is_full = source.has_ended
+                    || is_long && lines >= OPENING_LINES
+                    || text.len() > 2 * LONGEST_ROW;
+                if !is_full && !is_live {
+                    continue;
+                }
+                let head = Head::of(&text[..source.whole_lines(terminator)]);
+                if is_full || head.as_ref().is_ok_and(|head| suffices.is_some_and(|it| it(head))) {
+                    let head = head?;
+                    source.text.drain(..head.extent.bytes);
+                    return Ok(Self { head, path: path.to_owned(), source });
+                }
+            }
         })
     }
 
-    /// Whether the column starts with text and no numbers.
-    pub fn is_text(&self, column: usize) -> bool {
-        let rows = self.opening.iter().filter(|row| !is_comment(row));
-        let mut cells = rows.filter_map(|row| row.get(column)).map(Cell::of);
-        cells.clone().any(|cell| cell == Cell::Text) && !cells.any(Cell::is_number)
-    }
-
-    fn read_filled(&mut self) -> Result<bool> {
-        loop {
-            self.reader.get_mut().set_limit(LONGEST_ROW);
-            let found = self.reader.read_byte_record(&mut self.row).map_err(Error::new)?;
-            if self.reader.get_ref().limit() == 0 {
-                return Err(self.error(format!(
-                    "the row is over {LONGEST_ROW} bytes long; is a quote left open?"
-                )));
+    /// Calls `add` for every row but comments, with one part for each block, and hands the parts to
+    /// `take` in order, each with the number of lines before it. The rows before an error still
+    /// arrive, so the first error is the same however the work was shared.
+    pub fn scan<P: Default + Send, E: From<Error> + Send>(
+        self,
+        add: impl Fn(&mut P, &Row<'_>) -> Result<()> + Sync,
+        mut take: impl FnMut(P, u64) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let Self { head: Head { layout, extent, .. }, path, mut source } = self;
+        let fail = |error: Error| E::from(error.in_file(&path));
+        let parse = |block| Parsed::of(block, &layout, &add);
+        let (mut lines, mut open_row) = (extent.lines, Vec::new());
+        let mut deliver = |mut parsed: Parsed<P>| {
+            // A block that starts inside quotes was parsed on a false assumption.
+            if !open_row.is_empty() {
+                parsed = parse([&open_row[..], &parsed.block].concat());
             }
-            if !found || filled_len(&self.row) > 0 {
-                return Ok(found);
-            }
-        }
-    }
+            take(parsed.part, lines)?;
+            let placed = |error: Error| Error { line: error.line.map(|at| lines + at), ..error };
+            let extent = parsed.extent.map_err(placed).map_err(fail)?;
+            (lines, open_row) = (lines + extent.lines, parsed.block[extent.bytes..].to_vec());
+            Ok::<_, E>(())
+        };
 
-    /// Moves to the next row of data, if there is one.
-    pub fn advance(&mut self) -> Result<bool> {
-        while std::mem::take(&mut self.is_pending) || self.read_filled()? {
-            let (filled, width) = (filled_len(&self.row), self.columns.len());
-            if is_comment(&self.row) && filled != width {
+        let (is_live, terminator) = (source.is_live, layout.terminator);
+        let blocks = if is_live { 1 } else { BLOCKS_PER_THREAD * rayon::current_num_threads() };
+        let mut read = || source.batch(terminator, blocks).map_err(|error| fail(error.into()));
+        let (mut parsed, mut batch) = (Vec::new(), read()?);
+        while !batch.is_empty() {
+            if is_live {
+                batch.into_iter().map(parse).try_for_each(&mut deliver)?;
+                batch = read()?;
                 continue;
             }
-            if self.row.len() < width || filled > width {
-                let cells = if filled > width { filled } else { self.row.len() };
-                return Err(self.error(format!(
-                    "the row has {cells} cells, but the table has {width} columns"
-                )));
-            }
-            return Ok(true);
+            let (next, fresh) = rayon::join(
+                || parsed.into_iter().try_for_each(&mut deliver).and_then(|()| read()),
+                || batch.into_par_iter().with_max_len(1).map(parse).collect(),
+            );
+            (batch, parsed) = (next?, fresh);
         }
-        Ok(false)
-    }
-
-    /// An error on the current row.
-    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
-        // The row's own position is no use: it comes before any empty lines that were skipped.
-        let past = self.reader.position();
-        let inside = self.row.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
-        Error::at(past.line().saturating_sub(1 + inside).max(past.record()), cause)
-    }
-
-    /// A cell without its padding. One that holds only blanks is a single space.
-    pub fn text(&self, column: usize) -> Result<&str> {
-        let cell = self.row.get(column).unwrap_or_default();
-        let text = str::from_utf8(cell)
-            .map_err(|_| self.error("the text is not UTF-8; save the file as UTF-8"))?;
-        if text.contains('\0') {
-            return Err(self.error("a cell holds a NUL character"));
+        parsed.into_iter().try_for_each(deliver)?;
+        match open_row.is_empty() {
+            true => Ok(()),
+            false => Err(fail(Error::at(lines + 1, "a quote is left open"))),
         }
-        let (text, trimmed) = (text.trim_end_matches('\r'), text.trim());
-        // The reader only sees a quote that comes first in its cell, not one after padding.
-        let padded_quote = trimmed
-            .strip_prefix('"')
-            .and_then(|rest| rest.strip_suffix('"'))
-            .filter(|_| text.starts_with(' '));
-        Ok(if trimmed.is_empty() && !text.is_empty() {
-            " "
-        } else {
-            unguarded(padded_quote.unwrap_or(trimmed))
-        })
     }
 
-    /// A cell's number, which is NaN if the cell is empty or marks a missing value.
-    #[inline]
-    pub fn number(&self, column: usize) -> Result<f32> {
-        let cell = self.row.get(column).unwrap_or_default();
-        let problem = match Cell::of(cell) {
-            Cell::Number(_) if self.decimal_comma && cell.contains(&b'.') => {
-                "has a point, but this table uses decimal commas"
-            }
-            Cell::Number(number) => return Ok(number),
-            Cell::DecimalComma(number) if self.decimal_comma => return Ok(number),
-            Cell::DecimalComma(_) => {
-                "could have a decimal comma or a thousands separator; write it with neither"
-            }
-            Cell::Missing => return Ok(f32::NAN),
-            Cell::Text => "is not a number",
-        };
-        let (value, name) = (String::from_utf8_lossy(cell), &self.columns[column]);
-        Err(self.error(format!("{value:.40?} in column {name:?} {problem}")))
+    /// Parses each row, and hands the results to `take` in order, whose errors get the row's line.
+    pub fn each_row<T: Send>(
+        self,
+        parse: impl Fn(&Row<'_>) -> Result<T> + Sync,
+        mut take: impl FnMut(T, u64) -> Result<()> + Send,
+    ) -> Result<()> {
+        let path = self.path.clone();
+        self.scan(
+            |rows: &mut Vec<_>, row| {
+                row.check_width()?;
+                rows.push((parse(row)?, row.line));
+                Ok(())
+            },
+            |rows, before| {
+                rows.into_iter().try_for_each(|(row, line)| {
+                    let placed = |error| Error { line: Some(before + line), ..error };
+                    take(row, before + line).map_err(|error| placed(error).in_file(&path))
+                })
+            },
+        )
     }
 }
 
-/// Whether two rows have numbers in the same columns, and so are both data.
-fn has_same_kinds(a: &ByteRecord, b: &ByteRecord) -> bool {
-    let numbers =
-        |row: &ByteRecord| row.iter().map(|cell| Cell::of(cell).is_number()).collect::<Vec<_>>();
-    let is_role = |cell: &[u8]| {
-        ["sequence", "label", "from", ""]
-            .iter()
-            .any(|role| cell.trim_ascii().eq_ignore_ascii_case(role.as_bytes()))
-    };
-    numbers(a).contains(&true) && numbers(a) == numbers(b) && !a.iter().any(is_role)
+impl<P: Default> Parsed<P> {
+    fn of(block: Vec<u8>, layout: &Layout, add: impl Fn(&mut P, &Row<'_>) -> Result<()>) -> Self {
+        let mut part = P::default();
+        let extent = layout.split(&block, |row| {
+            if !row.is_comment() {
+                add(&mut part, row)?;
+            }
+            Ok(ControlFlow::Continue(()))
+        });
+        Self { block, part, extent }
+    }
 }

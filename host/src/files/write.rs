@@ -3,39 +3,70 @@
 use std::io::{self, Write};
 
 use super::output::spreadsheet_safe;
-use crate::{Prediction, Recording};
+use crate::Recording;
 
-/// Text as one CSV cell.
-fn cell(text: &str) -> Vec<u8> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record([spreadsheet_safe(text).as_bytes()]).expect("memory can be written to");
-    let mut bytes = writer.into_inner().expect("memory can be written to");
-    bytes.pop();
-    bytes
+/// Appends text as one CSV cell, and the comma after it.
+fn push_cell(text: &str, line: &mut Vec<u8>) {
+    let text = spreadsheet_safe(text);
+    let (writer, start) = (&mut csv_core::Writer::new(), line.len());
+    // At worst every byte is a quote, which is doubled, between two more.
+    line.resize(start + 2 * text.len() + 3, 0);
+    let field = writer.field(text.as_bytes(), &mut line[start..]).2;
+    let comma = writer.delimiter(&mut line[start + field..]).1;
+    line.truncate(start + field + comma);
 }
 
-/// Writes `sequence,frame,label,confidence` for every frame.
-pub fn write_predictions(
-    out: impl Write,
-    inputs: &Recording,
-    labels: &[String],
-    prediction: &Prediction,
-) -> io::Result<()> {
-    let mut out = io::BufWriter::with_capacity(1 << 16, out);
-    let labels: Vec<_> = labels.iter().map(|label| cell(label)).collect();
-    writeln!(out, "sequence,frame,label,confidence")?;
-    for (name, range) in inputs.sequence_names().iter().zip(inputs.sequences().iter()) {
-        let name = cell(name);
-        for (position, frame) in range.enumerate() {
-            out.write_all(&name)?;
-            write!(out, ",{position},")?;
-            out.write_all(&labels[usize::from(prediction.labels[frame])])?;
-            // Formatting an integer is several times faster than formatting a float.
-            let confidence = (prediction.confidence[frame] * 1e4).round() as u32;
-            writeln!(out, ",{}.{:04}", confidence / 10_000, confidence % 10_000)?;
-        }
+/// Writes `sequence,frame,label,confidence`.
+pub(crate) struct PredictionWriter<W> {
+    out: W,
+    text: Vec<u8>,
+    /// Each label as a cell, with the commas around it.
+    labels: Vec<Vec<u8>>,
+}
+
+impl<W: Write> PredictionWriter<W> {
+    const BUFFER: usize = 1 << 16;
+
+    pub fn new(out: W, labels: &[String]) -> Self {
+        let cell = |label: &String| {
+            let mut cell = vec![b','];
+            push_cell(label, &mut cell);
+            cell
+        };
+        let text = b"sequence,frame,label,confidence\n".to_vec();
+        Self { out, text, labels: labels.iter().map(cell).collect() }
     }
-    out.flush()
+
+    /// Writes the class and confidence of consecutive rows of a sequence, from row `first` on.
+    pub fn write(
+        &mut self,
+        sequence: &str,
+        first: usize,
+        answers: impl Iterator<Item = (u8, f32)>,
+    ) -> io::Result<()> {
+        let mut name = Vec::new();
+        push_cell(sequence, &mut name);
+        for (row, (label, confidence)) in (first..).zip(answers) {
+            self.text.extend_from_slice(&name);
+            self.text.extend_from_slice(itoa::Buffer::new().format(row).as_bytes());
+            self.text.extend_from_slice(&self.labels[usize::from(label)]);
+            // Four decimals of a probability are several times faster to write than a float.
+            let parts = (confidence * 1e4 + 0.5) as u32;
+            let [one, a, b, c, d] =
+                [10_000, 1000, 100, 10, 1].map(|place| b'0' + (parts / place % 10) as u8);
+            self.text.extend_from_slice(&[one, b'.', a, b, c, d, b'\n']);
+            if self.text.len() >= Self::BUFFER {
+                self.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.out.write_all(&self.text)?;
+        self.text.clear();
+        self.out.flush()
+    }
 }
 
 /// Writes a recording of real-valued frames, with its true labels if it has any.

@@ -1,4 +1,4 @@
-//! Which of a recording's columns a fit reads, and how they are scaled.
+//! The columns that a fit reads, and how they are scaled.
 
 use labelfree_core::model::Input;
 use labelfree_core::scaling::{Scale, Scaling};
@@ -11,45 +11,12 @@ use crate::names::listed;
 use crate::recording::Values;
 use crate::{Recording, Result};
 
-/// Columns with these names place a row in time, or number it.
-const CLOCKS: [&str; 10] = [
-    "",
-    "time",
-    "timestamp",
-    "time_stamp",
-    "datetime",
-    "date",
-    "index",
-    "frame",
-    "row",
-    "unnamed: 0",
-];
-/// A column that never falls in this many frames, and mostly rises, is a clock whatever its name.
-const RISING_FRAMES: usize = 20;
-
 /// The model's side of the input: features with their scales, or an alphabet.
 #[derive(Clone, Debug)]
 pub(super) struct Features {
     pub names: Vec<String>,
     /// Empty for symbols.
     pub scales: Vec<Scale>,
-}
-
-/// The numeric columns that could be signals, and the names of those that are clocks.
-pub(crate) fn signals(inputs: &Recording) -> (Vec<usize>, Vec<String>) {
-    let (names, values) = inputs.features();
-    let is_clock = |&column: &usize| {
-        let at = |frame: usize| values[frame * names.len() + column];
-        let (mut steps, mut rises) = (0, 0);
-        let never_falls = inputs.sequences().iter().flat_map(|range| range.skip(1)).all(|frame| {
-            (steps, rises) = (steps + 1, rises + usize::from(at(frame) > at(frame - 1)));
-            at(frame).partial_cmp(&at(frame - 1)).is_none_or(|order| order.is_ge())
-        });
-        CLOCKS.contains(&names[column].to_lowercase().as_str())
-            || never_falls && rises >= RISING_FRAMES.max(steps / 1000)
-    };
-    let (clocks, signals): (Vec<_>, _) = (0..names.len()).partition(is_clock);
-    (signals, clocks.into_iter().map(|column| names[column].clone()).collect())
 }
 
 impl Features {

@@ -181,7 +181,10 @@ impl Findings {
         let notes = [
             (
                 self.left_out.len(),
-                format!("left out, as text, clocks or counters: {}", names(&self.left_out)),
+                format!(
+                    "left out, as text, clocks or counters: {}; --columns chooses others",
+                    names(&self.left_out)
+                ),
             ),
             (self.missing, format!("{} frames lack a value, and gave no evidence", self.missing)),
             (

@@ -20,7 +20,6 @@ use labelfree_core::Verdict;
 use labelfree_core::scaling::Scaling;
 use labelfree_core::search::Known;
 
-pub(crate) use self::features::signals;
 use crate::{Error, Model, Prior, Recording, Result, Window};
 
 /// The settings of a fit.
@@ -88,7 +87,7 @@ impl<'a> Fitter<'a> {
 
     /// Learns a model. Any true labels in `inputs` are not read.
     pub fn fit(&self, inputs: &Recording) -> Result<Fit> {
-        let (columns, clocks) = features::signals(inputs);
+        let (columns, clocks) = inputs.signals();
         let (region, known): (Vec<_>, _) =
             (inputs.sequences().iter().collect(), self.known_in(inputs)?);
         let mut fit = self.run(&Task {
@@ -135,13 +134,9 @@ impl Fit {
         }
     }
 
-    /// Makes a fit on [`Recording::windowed`] frames speak of the raw samples: its model reads them,
-    /// and each of its questions is about the middle row of a window.
+    /// Makes a fit on [`Recording::windowed`] frames speak of the raw samples: its model reads them.
     pub fn with_window(mut self, window: Window) -> Result<Self> {
         self.model = self.model.with_window(window)?;
-        for question in &mut self.findings.questions {
-            question.frame = question.frame * window.length() + window.length() / 2;
-        }
         Ok(self)
     }
 
