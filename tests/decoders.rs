@@ -1,9 +1,9 @@
 //! The decoders against enumeration of every path.
 
 use labelfree::{Prior, State};
-use labelfree_core::decode::{self, Filter, FixedLag};
+use labelfree_core::decode::{Filter, FixedLag, Offline};
 use labelfree_core::prior::{Automaton, Dwell};
-use labelfree_core::{Error, Frames};
+use labelfree_core::{Error, Frames, Kernel, Sequences};
 use proptest::prelude::*;
 
 use crate::support::{all_sequences, assert_close, names, rng, seeded, uniform};
@@ -78,21 +78,43 @@ fn assert_posterior(found: &[f32], paths: &[(f64, Vec<usize>)], frame: usize) {
     }
 }
 
-fn smoothed(prior: Automaton, evidence: &[f32], passes: u32) -> (f64, Vec<f32>) {
-    let (frames, mut all) = (Frames::new(evidence, 3).unwrap(), evidence.to_vec());
-    let mut scratch = vec![f32::NAN; decode::scratch(prior, frames.count(), passes)];
-    let likelihood = decode::smooth(prior, frames, &mut scratch, |t, posterior| {
-        all[t * 3..][..3].copy_from_slice(posterior)
-    });
-    (likelihood.unwrap(), all)
+/// The log-likelihood, the posteriors and the best path.
+fn decoded(
+    decoder: Offline,
+    evidence: &[f32],
+    ends: &[usize],
+    passes: u32,
+) -> (f64, Vec<f32>, Vec<u8>) {
+    let input = (Frames::new(evidence, 3).unwrap(), Sequences::new(ends).unwrap());
+    let (mut all, mut labels) = (vec![f32::NAN; evidence.len()], vec![9; evidence.len() / 3]);
+    let mut scratch = vec![f32::NAN; decoder.scratch(labels.len(), passes)];
+    let keep = |t: usize, posterior: &[f32]| all[t * 3..][..3].copy_from_slice(posterior);
+    let likelihood = decoder.smooth(input, &mut scratch, keep).unwrap();
+    scratch.fill(f32::NAN);
+    decoder.viterbi(input, &mut scratch, &mut labels).unwrap();
+    (likelihood, all, labels)
 }
 
-fn best_path(prior: Automaton, evidence: &[f32], passes: u32) -> Vec<u8> {
-    let frames = Frames::new(evidence, 3).unwrap();
-    let (mut labels, mut scratch) =
-        (vec![0; frames.count()], vec![f32::NAN; decode::scratch(prior, frames.count(), passes)]);
-    decode::viterbi(prior, frames, &mut scratch, &mut labels).unwrap();
-    labels
+fn decoders(prior: &Prior) -> impl Iterator<Item = Offline<'_>> {
+    Kernel::available().map(|kernel| Offline { kernel, prior: prior.automaton() })
+}
+
+/// Every kernel, given all sequences at once, against one lane that is given each by itself.
+fn assert_stripes_change_nothing(prior: &Prior, evidence: &[f32], ends: &[usize]) {
+    let one_lane = Offline { kernel: Kernel::SCALAR, prior: prior.automaton() };
+    let mut expected = (0.0, Vec::new(), Vec::new());
+    for range in Sequences::new(ends).unwrap().iter() {
+        let part = decoded(one_lane, &evidence[3 * range.start..3 * range.end], &[range.len()], 1);
+        expected.0 += part.0;
+        expected.1.extend(part.1);
+        expected.2.extend(part.2);
+    }
+    for decoder in decoders(prior) {
+        let (likelihood, posteriors, labels) = decoded(decoder, evidence, ends, 2);
+        assert_close(likelihood, expected.0, 1e-4);
+        posteriors.iter().zip(&expected.1).for_each(|(&a, &b)| assert_close(a, b, 1e-4));
+        assert_eq!(labels, expected.2);
+    }
 }
 
 proptest! {
@@ -102,12 +124,24 @@ proptest! {
     fn whole_sequence_decoders_match_enumeration(kind in 0..3_usize, frames in 1..=6_usize, seed: u64) {
         let (prior, evidence) = (prior(kind, seed), uniform(&mut rng(seed), frames * 3, 0.01, 5.0));
         let paths = paths(prior.automaton(), &evidence, true);
-        let (likelihood, posteriors) = smoothed(prior.automaton(), &evidence, u32::MAX);
-        assert_close(likelihood, paths.iter().map(|(weight, _)| weight).sum::<f64>().ln(), 1e-5);
-        posteriors.chunks(3).enumerate().for_each(|(t, found)| assert_posterior(found, &paths, t));
         let (_, best) = paths.iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-        let found: Vec<usize> = best_path(prior.automaton(), &evidence, u32::MAX).into_iter().map(usize::from).collect();
-        prop_assert_eq!(&found, best);
+        for decoder in decoders(&prior) {
+            let (likelihood, posteriors, labels) = decoded(decoder, &evidence, &[frames], u32::MAX);
+            assert_close(likelihood, paths.iter().map(|(weight, _)| weight).sum::<f64>().ln(), 1e-5);
+            posteriors.chunks(3).enumerate().for_each(|(t, found)| assert_posterior(found, &paths, t));
+            prop_assert_eq!(&labels.into_iter().map(usize::from).collect::<Vec<_>>(), best);
+        }
+    }
+
+    #[test]
+    fn sequences_in_stripes_decode_as_each_does_alone(
+        kind in 0..3_usize,
+        lengths in prop::collection::vec(prop_oneof![1..4_usize, 1..60_usize, 1..3000_usize], 1..8),
+        seed: u64,
+    ) {
+        let ends: Vec<usize> = (1..=lengths.len()).map(|count| lengths[..count].iter().sum()).collect();
+        let evidence = uniform(&mut rng(seed), 3 * ends[ends.len() - 1], 0.01, 5.0);
+        assert_stripes_change_nothing(&prior(kind, seed), &evidence, &ends);
     }
 
     #[test]
@@ -134,31 +168,33 @@ proptest! {
 }
 
 #[test]
+fn evidence_reaches_across_every_stripe_of_a_chain_that_never_forgets() {
+    let prior =
+        Prior::from_matrix(names(3), &[1e5, 1.0, 0.0, 0.0, 1e5, 1.0, 1.0, 0.0, 1e5]).unwrap();
+    for frame in [0, 2000, 3999] {
+        let mut evidence = vec![1.0; 3 * 4000];
+        evidence[3 * frame + 1] = 50.0;
+        assert_stripes_change_nothing(&prior, &evidence, &[4000]);
+    }
+}
+
+#[test]
 fn the_result_does_not_depend_on_the_memory() {
-    let (prior, evidence) = (prior(1, 0), uniform(&mut rng(0), 3000, 0.0, 1.0));
-    for passes in [2, 3, u32::MAX] {
-        assert_eq!(
-            smoothed(prior.automaton(), &evidence, passes),
-            smoothed(prior.automaton(), &evidence, 1)
-        );
-        assert_eq!(
-            best_path(prior.automaton(), &evidence, passes),
-            best_path(prior.automaton(), &evidence, 1)
-        );
+    let (prior, evidence) = (prior(1, 0), uniform(&mut rng(0), 30_000, 0.0, 1.0));
+    for decoder in decoders(&prior) {
+        let with = |passes| decoded(decoder, &evidence, &[700, 10_000], passes);
+        assert!([2, 3, u32::MAX].into_iter().all(|passes| with(passes) == with(1)));
     }
 }
 
 #[test]
 fn too_little_memory_reports_the_least_that_would_do() {
-    let (prior, evidence) = (prior(1, 0), [1.0; 300]);
-    let needed = decode::scratch(prior.automaton(), 100, u32::MAX);
-    let result = decode::smooth(
-        prior.automaton(),
-        Frames::new(&evidence, 3).unwrap(),
-        &mut vec![0.0; needed - 1],
-        |_, _| (),
-    );
-    assert_eq!(result, Err(Error::Buffer { needed }));
+    let input = (Frames::new(&[1.0; 300], 3).unwrap(), Sequences::new(&[100]).unwrap());
+    for decoder in decoders(&prior(1, 0)) {
+        let needed = decoder.scratch(100, u32::MAX);
+        let result = decoder.smooth(input, &mut vec![0.0; needed - 1], |_, _| ());
+        assert_eq!(result, Err(Error::Buffer { needed }));
+    }
 }
 
 #[test]
@@ -183,14 +219,12 @@ fn outliers_and_impossible_transitions_cost_only_their_own_frames() {
         0.0,
         0.0,
     ]);
-    let (likelihood, posteriors) = smoothed(prior.automaton(), &evidence, 2);
-    assert!(likelihood.is_finite() && posteriors.iter().all(|p| p.is_finite()));
-    let wrong = best_path(prior.automaton(), &evidence, 2)
-        .iter()
-        .zip(&truth)
-        .filter(|(a, b)| a != b)
-        .count();
-    assert!(wrong <= 4, "{wrong} frames are wrong");
+    for decoder in decoders(&prior) {
+        let (likelihood, posteriors, labels) = decoded(decoder, &evidence, &[90], 2);
+        assert!(likelihood.is_finite() && posteriors.iter().all(|p| p.is_finite()));
+        let wrong = labels.iter().zip(&truth).filter(|(a, b)| a != b).count();
+        assert!(wrong <= 4, "{wrong} frames are wrong");
+    }
 }
 
 #[test]
@@ -198,10 +232,10 @@ fn ten_million_frames_stay_accurate_in_little_memory() {
     // Every row of this chain is the same, so frames are independent and the answer is known.
     let prior = Prior::from_matrix(names(3), &[0.5, 0.3, 0.2].repeat(3)).unwrap();
     let evidence = [0.1, 0.5, 1.0].repeat(10_000_000);
-    let mut scratch = vec![0.0; decode::scratch(prior.automaton(), 10_000_000, 2)];
-    assert!(scratch.len() < 50_000);
+    let decoder = Offline { kernel: Kernel::best(), prior: prior.automaton() };
+    let mut scratch = vec![0.0; decoder.scratch(10_000_000, 2)];
+    assert!(scratch.len() < 150_000);
+    let input = (Frames::new(&evidence, 3).unwrap(), Sequences::new(&[10_000_000]).unwrap());
     let check = |_, posterior: &[f32]| assert_close(posterior[2], 0.5, 1e-4);
-    let likelihood =
-        decode::smooth(prior.automaton(), Frames::new(&evidence, 3).unwrap(), &mut scratch, check);
-    assert_close(likelihood.unwrap(), 1e7 * 0.4_f64.ln(), 1e-5);
+    assert_close(decoder.smooth(input, &mut scratch, check).unwrap(), 1e7 * 0.4_f64.ln(), 1e-5);
 }

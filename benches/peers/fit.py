@@ -28,15 +28,18 @@ def time(folder: Path) -> float:
     counts = np.full((len(names), len(names)), 0.01)
     np.add.at(counts, (codes[:-1][within], codes[1:][within]), 1)
 
-    def fit() -> None:
+    def fit(implementation: str) -> None:
         for start in range(STARTS):
             chain = GaussianHMM(len(names), n_iter=ITERATIONS, random_state=start)
-            chain.set_params(params="mc", init_params="mc", implementation="scaling")
+            chain.set_params(params="mc", init_params="mc", implementation=implementation)
             chain.startprob_ = counts.sum(axis=1) / counts.sum()
             chain.transmat_ = counts / counts.sum(axis=1, keepdims=True)
             chain.fit(frames, lengths)
 
-    return fastest(fit, repeats=1)
+    try:
+        return fastest(lambda: fit("scaling"), repeats=1)
+    except ValueError:  # Its faster form underflows on many features.
+        return fastest(lambda: fit("log"), repeats=1)
 
 
 def ours(setup: Setup, folder: Path) -> float:

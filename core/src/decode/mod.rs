@@ -7,20 +7,22 @@
 //!
 //! | Decoder | Sees | Memory, in states |
 //! |---|---|---|
-//! | [`smooth`] | the whole sequence | logarithmic in its length, or more for speed |
-//! | [`viterbi`] | the whole sequence | the same |
+//! | [`Offline::smooth`] | the whole sequence | logarithmic in its length, or more for speed |
+//! | [`Offline::viterbi`] | the whole sequence | the same |
 //! | [`FixedLag`] | a few frames ahead | 3, and the evidence of those frames |
 //! | [`Filter`] | only the past | 2 |
 
+mod links;
 mod offline;
 mod online;
 pub(crate) mod recursion;
+mod stripes;
 pub(crate) mod sweep;
 
-pub use offline::{scratch, smooth, viterbi};
+pub use offline::Offline;
 pub use online::{Filter, FixedLag};
 
-use crate::math;
+use crate::kernel::Lanes;
 
 /// The chance of a move from any state to any state, on top of the prior's own moves.
 pub const STRAY: f32 = 1e-9;
@@ -28,16 +30,20 @@ pub const STRAY: f32 = 1e-9;
 pub const EVIDENCE_FLOOR: f32 = 1e-9;
 
 /// Writes `evidence` scaled to a largest value of one, and returns what it was divided by.
-#[inline]
-fn condition(evidence: &[f32], conditioned: &mut [f32]) -> f32 {
-    let highest = evidence.iter().fold(0.0, |highest, &e| math::max(e, highest));
-    if crate::is_missing(evidence) || highest < f32::MIN_POSITIVE {
-        conditioned.fill(1.0);
-        return 1.0;
+#[inline(always)]
+fn condition<L: Lanes>(lanes: L, evidence: &[L::Cell], conditioned: &mut [L::Cell]) -> L::Vector {
+    let (zero, one) = (lanes.splat(0.0), lanes.splat(1.0));
+    // Zero times a value that is not finite is NaN, which then fails the comparison.
+    let (mut highest, mut flaw) = (zero, zero);
+    for value in evidence {
+        let value = lanes.load(value);
+        (highest, flaw) = (lanes.max(value, highest), lanes.mul_add(value, zero, flaw));
     }
-    let scale = 1.0 / highest;
-    for (out, e) in conditioned.iter_mut().zip(evidence) {
-        *out = math::max(e * scale, EVIDENCE_FLOOR);
+    let counts = (highest + flaw, lanes.splat(f32::MIN_POSITIVE));
+    let highest = lanes.if_greater(counts, highest, one);
+    let (scale, floor) = (one / highest, lanes.splat(EVIDENCE_FLOOR));
+    for (out, value) in conditioned.iter_mut().zip(evidence) {
+        *out = lanes.if_greater(counts, lanes.max(lanes.load(value) * scale, floor), one).into();
     }
     highest
 }

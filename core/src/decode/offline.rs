@@ -1,175 +1,116 @@
-//! The decoders that see a whole sequence.
+//! The decoders that see whole sequences.
 
-use super::recursion::{self, BEST, Backward, Observation, SUM};
-use super::sweep::{Action, Sweep, Table};
-use super::{STRAY, condition};
+use super::recursion::{self, BEST, SUM};
+use super::stripes::{self, Step, Stripes};
+use super::sweep::Sweep;
 use crate::arena::Arena;
 use crate::error::ensure;
-use crate::kernel::Single;
-use crate::prior::{Automaton, Node};
-use crate::{Error, Frames, math};
+use crate::kernel::dispatch;
+use crate::prior::Automaton;
+use crate::{Error, Frames, Kernel, Sequences};
 
-/// The words of scratch with which [`smooth`] and [`viterbi`] decode this many frames in at most
-/// `passes` forward passes.
+/// Forward-backward and Viterbi over whole sequences.
 ///
-/// One pass stores every frame; two store about `2√frames`; `u32::MAX` gives the least memory. The
-/// result is the same to the bit, and both decoders use whatever they are given.
-pub fn scratch(prior: Automaton<'_>, frames: usize, passes: u32) -> usize {
-    fixed_words(prior) + Sweep::rows(frames, passes) * recursion::row_len(prior)
+/// A vector kernel works on sixteen parts of the input at once, be it one sequence or many, so hand
+/// it many short sequences together.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Offline<'a> {
+    /// The instruction set.
+    pub kernel: Kernel,
+    /// How the labels follow each other.
+    pub prior: Automaton<'a>,
 }
 
-fn fixed_words(prior: Automaton<'_>) -> usize {
-    2 * prior.classes() + Backward::<Single>::cells(prior)
-}
-
-/// A frame's turn, last frame first.
-struct Turn<'a> {
-    frame: usize,
-    row: &'a [f32],
-    seen: Observation<'a, Single>,
-    /// What the frame's evidence was divided by.
-    scale: f32,
-}
-
-/// Runs the forward recursion, and hands each frame's row to `visit` with memory of its own.
-fn sweep<const KEEP: bool>(
-    prior: Automaton<'_>,
-    evidence: Frames<'_>,
-    memory: &mut [f32],
-    mut visit: impl FnMut(Turn<'_>, &mut [f32], &mut [f32]),
-) -> Result<(), Error> {
-    ensure(evidence.width() == prior.classes(), Error::Shape)?;
-    let (frames, row_len) = (evidence.count(), recursion::row_len(prior));
-    let rows = memory.len().saturating_sub(fixed_words(prior)) / row_len;
-    let needed = scratch(prior, frames, u32::MAX);
-    let sweep = Sweep::new(frames, rows).ok_or(Error::Buffer { needed })?;
-    let mut arena = Arena::new(memory, fixed_words(prior) + rows * row_len)?;
-    let (classes, posterior) = (arena.take(prior.classes()), arena.take(prior.classes()));
-    let backward = arena.take(Backward::<Single>::cells(prior));
-    let mut table = Table::new(arena.take(rows * row_len), row_len);
-    for action in sweep {
-        let scale = condition(evidence.get(action.frame()), classes);
-        let seen = Observation { classes, change: 1.0 };
-        match action {
-            Action::Begin => {
-                recursion::begin::<_, KEEP>(Single, prior, Node::start, classes, table.row(0))
-            }
-            Action::Forward { from, to, .. } => {
-                let (previous, next) = table.pair(from, to);
-                recursion::forward::<_, KEEP>(Single, prior, seen, previous, next);
-            }
-            Action::Visit { frame, slot } => {
-                visit(Turn { frame, row: table.row(slot), seen, scale }, posterior, backward);
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Forward-backward over one sequence. Returns its log-likelihood.
-///
-/// Calls `visit` with each frame's index and the posterior of each class, last frame first.
-pub fn smooth(
-    prior: Automaton<'_>,
-    evidence: Frames<'_>,
-    scratch: &mut [f32],
-    mut visit: impl FnMut(usize, &[f32]),
-) -> Result<f64, Error> {
-    let mut log_likelihood = 0.0;
-    sweep::<SUM>(prior, evidence, scratch, |turn, posterior, memory| {
-        let (mut backward, is_last) =
-            (Backward::new(prior, memory), turn.frame + 1 == evidence.count());
-        if is_last {
-            backward.begin(Single, prior, true);
-        }
-        let mass = backward.step(Single, prior, turn.seen, turn.row, posterior).mass;
-        let likelihood = if is_last { mass } else { recursion::total(Single, turn.row) };
-        log_likelihood += f64::from(math::ln(likelihood) + math::ln(turn.scale));
-        visit(turn.frame, posterior);
-    })?;
-    Ok(log_likelihood)
-}
-
-/// Writes the labels of the likeliest path of states through one sequence.
-pub fn viterbi(
-    prior: Automaton<'_>,
-    evidence: Frames<'_>,
-    scratch: &mut [f32],
-    labels: &mut [u8],
-) -> Result<(), Error> {
-    ensure(labels.len() == evidence.count(), Error::Shape)?;
-    let mut later: Option<Place> = None;
-    sweep::<BEST>(prior, evidence, scratch, |turn, _, _| {
-        let place = match later {
-            None => Place::best(prior, turn.row, Node::end),
-            Some(later) => later.predecessor(prior, turn.row),
-        };
-        if let Some((label, node)) = labels.get_mut(turn.frame).zip(prior.nodes().get(place.node)) {
-            *label = node.label() as u8;
-        }
-        later = Some(place);
-    })
-}
-
-/// A state: one stage of one node.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    node: usize,
-    stage: usize,
-    /// Where the node's earlier stages start in a row.
-    offset: usize,
-}
-
-impl Place {
-    fn value(self, stages: usize, row: &[f32]) -> f32 {
-        let at = if self.stage + 1 == stages { self.node } else { self.offset + self.stage };
-        row.get(at).copied().unwrap_or(0.0)
+impl Offline<'_> {
+    /// The words of scratch with which this many frames are decoded in at most `passes` forward passes.
+    ///
+    /// One pass stores every frame; two store about `2√frames` in each lane; `u32::MAX` gives the
+    /// least memory. The result is the same to the bit, and both decoders use whatever they are given.
+    pub fn scratch(self, frames: usize, passes: u32) -> usize {
+        let decoder = self.for_length(frames);
+        decoder.words(Sweep::rows(frames.div_ceil(decoder.kernel.lanes()), passes))
     }
 
-    /// The last stage of each node.
-    fn exits(prior: Automaton<'_>) -> impl Iterator<Item = (Self, &Node)> {
-        prior.nodes().iter().enumerate().scan(prior.nodes().len(), |next, (index, node)| {
-            let place = Self { node: index, stage: node.dwell().stages() - 1, offset: *next };
-            *next += place.stage;
-            Some((place, node))
+    fn for_length(self, frames: usize) -> Self {
+        /// Stripes of fewer frames than this would take a pass for each, and gain nothing.
+        const SHORTEST_STRIPE: usize = 4;
+        let is_short = frames < SHORTEST_STRIPE * self.kernel.lanes();
+        Self { kernel: if is_short { Kernel::SCALAR } else { self.kernel }, ..self }
+    }
+
+    fn words(self, rows: usize) -> usize {
+        let lanes = self.kernel.lanes();
+        let cells = stripes::fixed_cells(self.prior, lanes) + rows * recursion::row_len(self.prior);
+        lanes * cells + self.prior.table_words()
+    }
+
+    /// Forward-backward. Returns the log-likelihood of all sequences together.
+    ///
+    /// Calls `visit` with each frame's index and the posterior of each class, in no fixed order. On a
+    /// vector kernel a frame may come again, and then the last call counts.
+    pub fn smooth(
+        self,
+        input: (Frames<'_>, Sequences<'_>),
+        scratch: &mut [f32],
+        mut visit: impl FnMut(usize, &[f32]),
+    ) -> Result<f64, Error> {
+        let classes = self.prior.classes();
+        self.sum(input, scratch, &mut |step| {
+            for (frame, posterior) in step.frames() {
+                visit(frame, posterior.get(..classes).unwrap_or_default());
+            }
         })
     }
 
-    fn best(prior: Automaton<'_>, row: &[f32], weight: impl Fn(&Node) -> f32) -> Self {
-        let mut best = (Self::default(), 0.0);
-        for (exit, node) in Self::exits(prior) {
-            for place in (0..=exit.stage).map(|stage| Self { stage, ..exit }) {
-                let value = place.value(exit.stage + 1, row) * weight(node);
-                best = if value > best.1 { (place, value) } else { best };
-            }
-        }
-        best.0
+    /// Not generic, so that its kernels are compiled once for all callers.
+    fn sum(
+        self,
+        input: (Frames<'_>, Sequences<'_>),
+        scratch: &mut [f32],
+        emit: &mut dyn FnMut(Step<'_>),
+    ) -> Result<f64, Error> {
+        self.for_length(input.0.count()).decode::<SUM>(input, scratch, emit)
     }
 
-    /// The state that the best path to this one came from. No back-pointers are stored.
-    fn predecessor(self, prior: Automaton<'_>, row: &[f32]) -> Self {
-        let Some(dwell) = prior.nodes().get(self.node).map(Node::dwell) else { return self };
-        let stayed = self.value(dwell.stages(), row) * (1.0 - dwell.leaving(self.stage));
-        let strayed = recursion::total(Single, row) * STRAY;
-        if let Some(stage) = self.stage.checked_sub(1) {
-            let earlier = Self { stage, ..self };
-            if earlier.value(dwell.stages(), row) * dwell.advance > stayed.max(strayed) {
-                return earlier;
+    /// Writes the labels of the likeliest path of states through each sequence.
+    pub fn viterbi(
+        self,
+        input: (Frames<'_>, Sequences<'_>),
+        scratch: &mut [f32],
+        labels: &mut [u8],
+    ) -> Result<(), Error> {
+        ensure(labels.len() == input.0.count(), Error::Shape)?;
+        let mut write = |step: Step<'_>| {
+            for (frame, found) in step.frames() {
+                if let Some((label, &found)) = labels.get_mut(frame).zip(found.first()) {
+                    *label = found.to_bits() as u8;
+                }
             }
-        } else {
-            let links = prior.links();
-            let links = links
-                .get(links.partition_point(|link| link.to() < self.node)..)
-                .unwrap_or_default();
-            let mut best = (None, stayed.max(strayed));
-            for link in links.iter().take_while(|link| link.to() == self.node) {
-                let value = row.get(link.from()).unwrap_or(&0.0) * link.chance();
-                best = if value > best.1 { (Some(link.from()), value) } else { best };
-            }
-            if let Some((exit, _)) = best.0.and_then(|from| Self::exits(prior).nth(from)) {
-                return exit;
-            }
-        }
-        if stayed >= strayed { self } else { Self::best(prior, row, |_| 1.0) }
+        };
+        self.for_length(input.0.count()).decode::<BEST>(input, scratch, &mut write).map(drop)
+    }
+
+    fn decode<const KEEP: bool>(
+        self,
+        (evidence, sequences): (Frames<'_>, Sequences<'_>),
+        scratch: &mut [f32],
+        emit: &mut dyn FnMut(Step<'_>),
+    ) -> Result<f64, Error> {
+        let frames = evidence.count();
+        ensure(evidence.width() == self.prior.classes(), Error::Shape)?;
+        ensure(sequences.frames() == frames, Error::Shape)?;
+        let needed = self.scratch(frames, u32::MAX);
+        ensure(scratch.len() >= needed, Error::Buffer { needed })?;
+        let rows = (scratch.len() - self.words(0)) / (self.words(1) - self.words(0)).max(1);
+        // The table goes last, to leave the cells as well aligned as the scratch is.
+        let (scratch, table) = scratch
+            .split_at_mut_checked(self.words(rows) - self.prior.table_words())
+            .unwrap_or_default();
+        let (prior, words) = (self.prior.tabulated(table)?, scratch.len());
+        let mut arena = Arena::new(scratch, words)?;
+        Ok(dispatch!(self.kernel, lanes => {
+            Stripes::new(lanes, prior, (evidence, sequences), rows, &mut arena).decode::<KEEP>(emit)
+        }))
     }
 }

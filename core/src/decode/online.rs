@@ -40,7 +40,7 @@ impl Filter {
         let mut arena = Arena::new(memory, Self::words(prior))?;
         let (rows, classes) =
             (arena.take(2 * recursion::row_len(prior)), arena.take(prior.classes()));
-        condition(evidence, classes);
+        condition(Single, evidence, classes);
         let row = self.advance(prior, classes, rows);
         recursion::occupancy(prior, row, classes);
         Ok(classes)
@@ -108,7 +108,7 @@ impl FixedLag {
     ) -> Result<Option<&'m [f32]>, Error> {
         ensure(evidence.len() == prior.classes(), Error::Shape)?;
         let (mut ring, arena) = self.open(prior, memory)?;
-        condition(evidence, ring.row(self.slot(self.waiting)));
+        condition(Single, evidence, ring.row(self.slot(self.waiting)));
         self.waiting += 1;
         Ok((self.waiting > self.lag).then(|| self.release(prior, ring, arena)))
     }

@@ -7,8 +7,10 @@
 use bytemuck::Zeroable;
 
 use super::STRAY;
+use super::links::carry;
 use crate::kernel::Lanes;
-use crate::prior::{Automaton, Node};
+use crate::math;
+use crate::prior::{Automaton, Direction, Node};
 
 /// Sum over all paths: forward-backward.
 pub(crate) const SUM: bool = false;
@@ -43,7 +45,7 @@ pub(crate) fn total<L: Lanes>(lanes: L, row: &[L::Cell]) -> L::Vector {
 
 /// `a * b` joined to `c`: added for [`SUM`], the larger for [`BEST`].
 #[inline(always)]
-fn join<L: Lanes, const KEEP: bool>(
+pub(super) fn join<L: Lanes, const KEEP: bool>(
     lanes: L,
     a: L::Vector,
     b: L::Vector,
@@ -99,16 +101,8 @@ pub(crate) fn forward<L: Lanes, const KEEP: bool>(
     let before = total(lanes, previous);
     let (scale, stray) = (lanes.splat(1.0) / before, before * lanes.splat(STRAY));
     let mut total = lanes.splat(0.0);
-    // What arrives at each node waits in the place of its last stage. One flat loop over the links
-    // is several times faster than a short one for each node, whose length no branch predictor knows.
-    lasts.fill(L::Cell::zeroed());
-    for link in prior.links() {
-        let (Some(from), Some(to)) = (exits.get(link.from()), lasts.get_mut(link.to())) else {
-            return;
-        };
-        *to = join::<L, KEEP>(lanes, lanes.load(from), lanes.splat(link.chance()), lanes.load(to))
-            .into();
-    }
+    // What arrives at each node waits in the place of its last stage.
+    carry::<L, KEEP>(lanes, (prior, Direction::Forward), exits, lasts);
     for ((node, old_last), new_last) in prior.nodes().iter().zip(exits).zip(lasts) {
         let (dwell, Some(evidence)) = (node.dwell(), seen.classes.get(node.label())) else {
             return;
@@ -144,7 +138,7 @@ pub(crate) fn occupancy(prior: Automaton<'_>, row: &[f32], classes: &mut [f32]) 
             rest.split_off(..node.dwell().stages() - 1).unwrap_or_default().iter().sum();
         classes.get_mut(node.label()).into_iter().for_each(|class| *class += early + last);
     }
-    crate::math::normalise(classes);
+    math::normalise(classes);
 }
 
 /// The backward recursion, over borrowed memory that it keeps from frame to frame.
@@ -166,6 +160,7 @@ pub(crate) struct Visit<L: Lanes> {
 }
 
 impl<'a, L: Lanes> Backward<'a, L> {
+    /// The cells that it works in. As in a row, the last is their total.
     pub fn cells(prior: Automaton<'_>) -> usize {
         row_len(prior) + 2 * prior.nodes().len()
     }
@@ -211,7 +206,7 @@ impl<'a, L: Lanes> Backward<'a, L> {
         posterior.fill(zero.into());
         let per_node = prior.nodes().iter().zip(alpha_lasts).zip(lasts);
         for (((node, alpha_last), last), (leaving, entering)) in
-            per_node.zip(self.leaving.iter_mut().zip(&mut *self.entering))
+            per_node.zip(self.leaving.iter().zip(&mut *self.entering))
         {
             let (dwell, class) = (node.dwell(), node.label());
             let (Some(evidence), Some(posterior)) =
@@ -236,22 +231,61 @@ impl<'a, L: Lanes> Backward<'a, L> {
                 *stage = lanes.mul_add(value, stay, later * advance).into();
                 (later, in_node) = (value, in_node + value);
             }
-            (*leaving, *entering) = (zero.into(), (later * seen.change).into());
+            *entering = (later * seen.change).into();
             *posterior = (lanes.load(posterior) + here).into();
             (total, mass) = (total + in_node, mass + here);
         }
         rest.fill(total.into());
-        for link in prior.links() {
-            if let (Some(from), Some(to)) =
-                (self.leaving.get_mut(link.from()), self.entering.get(link.to()))
-            {
-                lanes.add_product(from, lanes.load(to), lanes.splat(link.chance()));
-            }
-        }
+        carry::<L, SUM>(lanes, (prior, Direction::Backward), self.entering, self.leaving);
         let normaliser = one / mass;
         for class in posterior {
             *class = (lanes.load(class) * normaliser).into();
         }
         Visit { change: change * scale * normaliser, mass }
+    }
+
+    /// The same step for Viterbi: returns, as bits, the label of the best path at the frame whose
+    /// forward row is `alpha`. What is kept is the chance of moving from each state to the path's,
+    /// so there is no need for back-pointers.
+    #[inline(always)]
+    pub fn trace(&mut self, lanes: L, prior: Automaton<'_>, alpha: &[L::Cell]) -> L::Vector {
+        let (zero, one, stray) = (lanes.splat(0.0), lanes.splat(1.0), lanes.splat(STRAY));
+        let nodes = prior.nodes().len();
+        let (alpha_lasts, mut alpha_rest) = alpha.split_at_checked(nodes).unwrap_or_default();
+        let (lasts, mut rest) = self.within.split_at_checked(nodes).unwrap_or_default();
+        // States are numbered node by node, first stage first.
+        let (mut best, mut chosen, mut label, mut state) = (zero, zero, zero, zero);
+        let per_node = prior.nodes().iter().zip(alpha_lasts).zip(lasts);
+        for (((node, alpha_last), last), leaving) in per_node.zip(&*self.leaving) {
+            let (before, early) = (best, node.dwell().stages() - 1);
+            let alphas = alpha_rest.split_off(..early).unwrap_or_default();
+            for (alpha, stage) in alphas.iter().zip(rest.split_off(..early).unwrap_or_default()) {
+                let value = lanes.load(alpha) * lanes.max(lanes.load(stage), stray);
+                chosen = lanes.if_greater((value, best), state, chosen);
+                (best, state) = (lanes.max(value, best), state + one);
+            }
+            let chance = lanes.max(lanes.load(last) + lanes.load(leaving), stray);
+            let value = lanes.load(alpha_last) * chance;
+            chosen = lanes.if_greater((value, best), state, chosen);
+            (best, state) = (lanes.max(value, best), state + one);
+            let own = lanes.splat(f32::from_bits(node.label() as u32));
+            label = lanes.if_greater((best, before), own, label);
+        }
+
+        let (lasts, mut rest) = self.within.split_at_mut_checked(nodes).unwrap_or_default();
+        let per_node = prior.nodes().iter().zip(lasts);
+        for ((node, last), entering) in per_node.zip(&mut *self.entering) {
+            let (dwell, mut here) = (node.dwell(), lanes.if_equal((chosen, zero), one, zero));
+            *entering = here.into();
+            let (advance, stay) = (lanes.splat(dwell.advance), lanes.splat(1.0 - dwell.advance));
+            for stage in rest.split_off_mut(..dwell.stages() - 1).unwrap_or_default() {
+                chosen = chosen - one;
+                let later = lanes.if_equal((chosen, zero), one, zero);
+                (*stage, here) = (lanes.mul_add(here, stay, later * advance).into(), later);
+            }
+            (*last, chosen) = ((here * lanes.splat(1.0 - dwell.exit)).into(), chosen - one);
+        }
+        carry::<L, SUM>(lanes, (prior, Direction::Backward), self.entering, self.leaving);
+        label
     }
 }

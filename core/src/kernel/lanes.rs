@@ -5,6 +5,9 @@ use bytemuck::Pod;
 use super::block::Row;
 use crate::{Frames, math};
 
+/// The `(a, b)` of a comparison.
+pub(crate) type Pair<L> = (<L as Lanes>::Vector, <L as Lanes>::Vector);
+
 /// Arithmetic on `WIDTH` numbers at once. A value of the type proves that the processor can.
 pub(crate) trait Lanes: Copy {
     const WIDTH: usize;
@@ -20,15 +23,38 @@ pub(crate) trait Lanes: Copy {
         + Mul<Output = Self::Vector>
         + Div<Output = Self::Vector>;
 
+    /// `WIDTH` vectors.
+    type Tile: AsRef<[Self::Vector]>;
+
     fn splat(self, value: f32) -> Self::Vector;
     fn load(self, cell: &Self::Cell) -> Self::Vector;
     /// `a * b + c`, fused where the processor can.
     fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
     fn max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// `then` in the lanes where `a > b`, and `otherwise` in the rest.
+    fn if_greater(
+        self,
+        pair: Pair<Self>,
+        then: Self::Vector,
+        otherwise: Self::Vector,
+    ) -> Self::Vector;
+    /// The same where `a == b`.
+    fn if_equal(
+        self,
+        pair: Pair<Self>,
+        then: Self::Vector,
+        otherwise: Self::Vector,
+    ) -> Self::Vector;
     /// The sum over the lanes of each vector.
     fn sums(self, vectors: [Self::Vector; 16]) -> [f32; 16];
+    /// Lane `k` of vector `j` is `values[k * stride + j]`, or zero past their end.
+    fn tile(self, values: &[f32], stride: usize) -> Self::Tile;
+
     /// Writes feature `m` of frame `t` to `rows[m][t]`, and zero where there is no frame `t`.
-    fn transpose(self, frames: Frames<'_>, rows: &mut [Row]);
+    #[inline(always)]
+    fn transpose(self, frames: Frames<'_>, rows: &mut [Row]) {
+        super::transpose::load(self, frames, rows);
+    }
 
     /// The lanes of a cell.
     #[inline(always)]
@@ -78,6 +104,7 @@ impl Lanes for Single {
     const SPAN: usize = 4;
     type Cell = f32;
     type Vector = f32;
+    type Tile = [f32; 1];
 
     #[inline(always)]
     fn splat(self, value: f32) -> f32 {
@@ -104,11 +131,18 @@ impl Lanes for Single {
         vectors
     }
 
-    fn transpose(self, frames: Frames<'_>, rows: &mut [Row]) {
-        for (feature, row) in rows.iter_mut().enumerate() {
-            for (frame, value) in row.iter_mut().enumerate() {
-                *value = frames.get(frame).get(feature).copied().unwrap_or(0.0);
-            }
-        }
+    #[inline(always)]
+    fn if_greater(self, (a, b): Pair<Self>, then: f32, otherwise: f32) -> f32 {
+        if a > b { then } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn if_equal(self, (a, b): Pair<Self>, then: f32, otherwise: f32) -> f32 {
+        if a == b { then } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn tile(self, values: &[f32], _: usize) -> [f32; 1] {
+        [values.first().copied().unwrap_or(0.0)]
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! Each algorithm is written once, over the private `Lanes` trait. A microcontroller has one lane,
 //! a plain `f32`. A host has sixteen, whatever its registers' width, and they hold either
-//! consecutive frames (`block`) or rival candidates of the search.
+//! consecutive frames (`block`), stripes of a decoder's input, or rival candidates of the search.
 
 pub(crate) mod block;
 mod lanes;
 pub(crate) mod moments;
 mod soft;
 pub(crate) mod tile;
+pub(crate) mod transpose;
 #[cfg(feature = "simd")]
 mod wide;
 

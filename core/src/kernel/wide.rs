@@ -1,10 +1,9 @@
 //! Sixteen lanes on a host: one AVX-512 register, two of AVX2, or four of NEON or SSE.
 
-use fearless_simd::{Level, Simd, SimdBase, SimdFloat, f32x16};
+use fearless_simd::{Level, Select, Simd, SimdBase, SimdFloat, f32x16};
 
-use super::Lanes;
-use super::block::Row;
-use crate::Frames;
+use super::lanes::{Lanes, Pair};
+use crate::math;
 
 pub(super) const WIDTH: usize = 16;
 
@@ -43,17 +42,6 @@ pub(super) fn name(level: Level) -> &'static str {
 pub(crate) struct Wide<S>(pub S);
 
 impl<S: Simd> Wide<S> {
-    /// The first sixteen of `values`, with zeros for any that it lacks.
-    #[inline(always)]
-    fn load_padded(self, values: &[f32]) -> f32x16<S> {
-        if let Some(whole) = values.first_chunk() {
-            return self.load(whole);
-        }
-        let mut padded = [0.0; WIDTH];
-        padded[..values.len()].copy_from_slice(values);
-        self.load(&padded)
-    }
-
     /// A perfect shuffle of all 256 lanes. Four of them transpose the tile.
     #[inline(always)]
     fn shuffle(tile: [f32x16<S>; WIDTH]) -> [f32x16<S>; WIDTH] {
@@ -79,6 +67,7 @@ impl<S: Simd> Lanes for Wide<S> {
     const SPAN: usize = if <S::f32s as SimdBase<S>>::LEN == WIDTH { 4 } else { 1 };
     type Cell = [f32; WIDTH];
     type Vector = f32x16<S>;
+    type Tile = [f32x16<S>; WIDTH];
 
     #[inline(always)]
     fn splat(self, value: f32) -> f32x16<S> {
@@ -110,20 +99,41 @@ impl<S: Simd> Lanes for Wide<S> {
     }
 
     #[inline(always)]
-    fn transpose(self, frames: Frames<'_>, rows: &mut [Row]) {
-        for part in 0..size_of::<Row>() / size_of::<Self::Cell>() {
-            for (group, rows) in rows.chunks_mut(WIDTH).enumerate() {
-                // A load may run on into the next frame: those lanes land in rows that are not kept.
-                let mut tile = [self.splat(0.0); WIDTH];
-                for (i, vector) in tile.iter_mut().enumerate() {
-                    let at = (part * WIDTH + i) * frames.width() + group * WIDTH;
-                    *vector = self.load_padded(frames.values().get(at..).unwrap_or_default());
-                }
-                let tile = Self::shuffle(Self::shuffle(Self::shuffle(Self::shuffle(tile))));
-                for (row, vector) in rows.iter_mut().zip(tile) {
-                    row.as_chunks_mut().0[part] = vector.into();
-                }
-            }
-        }
+    fn if_greater(self, (a, b): Pair<Self>, then: f32x16<S>, otherwise: f32x16<S>) -> f32x16<S> {
+        a.simd_gt(b).select(then, otherwise)
     }
+
+    #[inline(always)]
+    fn if_equal(self, (a, b): Pair<Self>, then: f32x16<S>, otherwise: f32x16<S>) -> f32x16<S> {
+        a.simd_eq(b).select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn tile(self, values: &[f32], stride: usize) -> Self::Tile {
+        let copy;
+        let (values, stride) = if values.len() >= (WIDTH - 1) * stride + WIDTH {
+            (values, stride)
+        } else {
+            copy = padded(values, stride);
+            (copy.as_flattened(), WIDTH)
+        };
+        // A stride that cannot overflow lets one check of the length serve every load.
+        let stride = stride.min(usize::MAX / (2 * WIDTH));
+        let values = &values[..(WIDTH - 1) * stride + WIDTH];
+        let mut tile = [self.splat(0.0); WIDTH];
+        for (lane, vector) in tile.iter_mut().enumerate() {
+            *vector = f32x16::from_slice(self.0, &values[lane * stride..lane * stride + WIDTH]);
+        }
+        Self::shuffle(Self::shuffle(Self::shuffle(Self::shuffle(tile))))
+    }
+}
+
+/// What there is of a tile at the end of `values`, with zeros for the rest.
+#[cold]
+fn padded(values: &[f32], stride: usize) -> [[f32; WIDTH]; WIDTH] {
+    let mut padded = [[0.0; WIDTH]; WIDTH];
+    for (lane, row) in padded.iter_mut().enumerate() {
+        math::copy(values.get(lane * stride..).unwrap_or_default(), row);
+    }
+    padded
 }

@@ -1,6 +1,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Dwell;
+use super::table::Table;
 use crate::error::ensure;
 use crate::{Error, limits};
 
@@ -100,6 +101,7 @@ pub struct Automaton<'a> {
     links: &'a [Link],
     classes: usize,
     states: usize,
+    pub(super) table: Table<'a>,
 }
 
 impl<'a> Automaton<'a> {
@@ -125,13 +127,13 @@ impl<'a> Automaton<'a> {
         }
         ensure(links.is_sorted_by_key(|link| link.to), Error::Link)?;
         let states = nodes.iter().map(|node| node.dwell.stages()).sum();
-        Ok(Self { nodes, links, classes, states })
+        Ok(Self { nodes, links, classes, states, table: Table::default() })
     }
 
     /// Nodes and links that have passed [`Self::new`], with one node for each class.
     pub(crate) fn condensed(nodes: &'a [Node], links: &'a [Link]) -> Self {
         let states = nodes.iter().map(|node| node.dwell.stages()).sum();
-        Self { nodes, links, classes: nodes.len(), states }
+        Self { nodes, links, classes: nodes.len(), states, table: Table::default() }
     }
 
     /// The number of classes.

@@ -22,12 +22,14 @@ mod contexts;
 mod dwell;
 mod ngram;
 mod retime;
+mod table;
 
 pub use automaton::{Automaton, Link, Node};
 pub use builder::{Builder, first_order, from_matrix};
 pub use dwell::Dwell;
 pub use ngram::{from_labels, from_labels_scratch};
 pub(crate) use retime::{condense, retime};
+pub(crate) use table::{Direction, TILE};
 
 use core::ops::Range;
 

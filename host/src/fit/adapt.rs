@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use labelfree_core::decode::Offline;
 use labelfree_core::model::Input;
 use labelfree_core::prior::runs;
-use labelfree_core::{Frames, Verdict, decode};
+use labelfree_core::{Frames, Kernel, Sequences, Verdict};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::Serialize;
@@ -17,6 +18,7 @@ use super::{Fit, Fitter, Task};
 use crate::encoder::Encoder;
 use crate::memory::Memory;
 use crate::names::find;
+use crate::recording::ends_of;
 use crate::{Decode, Model, Recording, Result};
 
 /// One part in this many of the input is held out, to compare the two models on.
@@ -235,13 +237,10 @@ fn score(model: &Model, inputs: &Recording, ranges: &[Range<usize>]) -> Result<f
     for (frame, q) in q.chunks_mut(classes).enumerate() {
         if encoded.is_missing(frame) { q.fill(1.0) } else { rescaled.evidence(q) }
     }
-    let (mut rest, mut total) = (q.as_slice(), 0.0);
-    for length in lengths {
-        memory.reserve(decode::scratch(view.prior, length, 2));
-        let evidence =
-            Frames::new(rest.split_off(..length * classes).unwrap_or_default(), classes)?;
-        total += decode::smooth(view.prior, evidence, &mut memory, |_, _| ())?;
-    }
+    let (decoder, ends) = (Offline { kernel: Kernel::best(), prior: view.prior }, ends_of(lengths));
+    memory.reserve(decoder.scratch(frames, 2));
+    let input = (Frames::new(&q, classes)?, Sequences::new(&ends)?);
+    let total = decoder.smooth(input, &mut memory, |_, _| ())?;
     let has_any_share = idle_class(view.prior).is_some();
     Ok((total / frames as f64) as f32
         - view.prior.survival().ln()

@@ -1,6 +1,5 @@
 //! Runs the core's search to its end, in memory of its own.
 
-use labelfree_core::decode;
 use labelfree_core::prior::Automaton;
 use labelfree_core::search::{
     Candidate, Effort, Judgement, Known, LabelPairs, Problem, Score, Search, Stream, difference,
@@ -112,7 +111,9 @@ impl<'a> Searcher<'a> {
         let (prior, sequences) = (self.prior, self.sequences);
         let tokens = view.quantise(sequences.frames(), self.alphabet(view), seed)?;
         let hint = view.keyed.as_deref().filter(|_| hint.is_empty()).unwrap_or(hint);
-        let mut problem = Problem { hint, seed, ..self.problem(view, &tokens) };
+        let mut table = vec![0.0; prior.table_words()];
+        let prior = prior.tabulated(&mut table)?;
+        let mut problem = Problem { prior, hint, seed, ..self.problem(view, &tokens) };
         let mut kernel = Kernel::best();
         if let Purpose::Vote = purpose {
             // One candidate would leave all lanes but one idle.
@@ -128,7 +129,7 @@ impl<'a> Searcher<'a> {
         }
         let longest = sequences.iter().map(|range| range.len()).max().unwrap_or(0);
         problem.effort.passes =
-            if decode::scratch(prior, longest, 1) * kernel.lanes() <= CACHED_WORDS { 1 } else { 2 };
+            if prior.states() * longest * kernel.lanes() <= CACHED_WORDS { 1 } else { 2 };
         let (mut search, mut memory) =
             (Search::default(), Memory::new(Search::words(kernel, &problem)));
         Budget::finish(|budget| search.step(kernel, &problem, &mut memory, budget))?;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use labelfree_core::decode::{self, Filter, FixedLag};
-use labelfree_core::{Frames, Kernel, Model};
+use labelfree_core::decode::{Filter, FixedLag, Offline};
+use labelfree_core::{Frames, Kernel, Model, Sequences};
 
 use super::Decode;
 use crate::Result;
@@ -92,12 +92,14 @@ impl<'a> Labeller<'a> {
         self.source.scale = None;
         let (evidence, memory) =
             (Frames::new(&evidence, prior.classes())?, &mut self.decoder_memory);
-        let words = |passes| decode::scratch(prior, evidence.count(), passes);
+        let (decoder, ends) = (Offline { kernel: self.source.kernel, prior }, [evidence.count()]);
+        let input = (evidence, Sequences::new(&ends)?);
+        let words = |passes| decoder.scratch(evidence.count(), passes);
         memory.reserve(if words(1) <= WHOLE_TABLE { words(1) } else { words(2) });
         if decode == Decode::Viterbi {
-            decode::viterbi(prior, evidence, memory, labels)?;
+            decoder.viterbi(input, memory, labels)?;
         }
-        decode::smooth(prior, evidence, memory, |frame, posterior| match decode {
+        decoder.smooth(input, memory, |frame, posterior| match decode {
             Decode::Viterbi => confidence[frame] = posterior[usize::from(labels[frame])].min(1.0),
             _ => (labels[frame], confidence[frame]) = likeliest(posterior),
         })?;

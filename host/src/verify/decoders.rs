@@ -1,8 +1,8 @@
 //! The four decoders.
 
-use labelfree_core::decode::{self, Filter, FixedLag};
+use labelfree_core::decode::{self, Filter, FixedLag, Offline};
 use labelfree_core::prior::{Automaton, Dwell};
-use labelfree_core::{Frames, Kernel};
+use labelfree_core::{Frames, Kernel, Sequences};
 use rand::seq::IndexedRandom;
 
 use super::{Case, Rng, uniform, widened};
@@ -49,14 +49,18 @@ pub(super) fn case(prior: Automaton<'_>, evidence: Frames<'_>) -> Result<Case> {
     let mut case = Case::new("decoders", &trellis);
     let ((posteriors, log_likelihood), best) = (trellis.smooth(), trellis.best_path(|_, _| true));
     // With the whole table of forward rows, and with the fewest checkpoints.
-    for passes in [1, u32::MAX] {
-        let mut scratch = vec![f32::NAN; decode::scratch(prior, frames, passes)];
+    let ends = [frames];
+    let input = (evidence, Sequences::new(&ends)?);
+    for (kernel, passes) in Kernel::available().flat_map(|kernel| [(kernel, 1), (kernel, u32::MAX)])
+    {
+        let decoder = Offline { kernel, prior };
+        let mut scratch = vec![f32::NAN; decoder.scratch(frames, passes)];
         let mut rows = vec![Vec::new(); frames];
-        let found = decode::smooth(prior, evidence, &mut scratch, |t, row| rows[t] = row.to_vec())?;
+        let found = decoder.smooth(input, &mut scratch, |t, row| rows[t] = row.to_vec())?;
         case.compare(("smooth", kernel), &rows.concat(), &posteriors.concat());
         case.compare(("log-likelihood", kernel), &[found], &[log_likelihood]);
         let mut labels = vec![0; frames];
-        decode::viterbi(prior, evidence, &mut scratch, &mut labels)?;
+        decoder.viterbi(input, &mut scratch, &mut labels)?;
         // Paths may tie, so it is the nats lost by these labels that must be zero.
         let found = trellis.best_path(|t, class| class == usize::from(labels[t]));
         case.compare(("viterbi", kernel), &[best - found], &[0.0]);
