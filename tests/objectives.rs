@@ -182,6 +182,24 @@ fn the_terms_of_parts_add_up_to_the_whole() {
 }
 
 #[test]
+fn ten_million_frames_have_the_gradient_of_their_parts() {
+    const PART: usize = 1000;
+    const PARTS: usize = 10_000;
+    let part = Case::new((2, 3, 1), Emission::Gaussian, &[PART]);
+    let whole = Case {
+        values: part.values.repeat(PARTS),
+        tokens: part.tokens.repeat(PARTS),
+        ends: (1..=PARTS).map(|count| count * PART).collect(),
+        ..part.clone()
+    };
+    let [part, whole] = [part, whole].map(|case| case.unsupervised(Kernel::best(), 0.8));
+    assert_close(whole.0.total / PARTS as f64, part.0.total, 1e-4);
+    for (&summed, &slope) in whole.1.iter().chain(&whole.2).zip(part.1.iter().chain(&part.2)) {
+        assert_close(summed / PARTS as f32, slope, 1e-2);
+    }
+}
+
+#[test]
 fn supervised_value_and_gradient_are_right() {
     for (case, kernel) in cases() {
         let label = |at: usize| {

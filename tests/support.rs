@@ -86,6 +86,11 @@ pub fn error(model: &Model, machine: &Machine) -> f64 {
     model.evaluate(&machine.record(40, 99).labelled(), Decode::Smooth).unwrap().balanced_error
 }
 
+/// A model of [`pump`] with frames of half a second, as the first release wrote it.
+pub fn stored_model() -> Model {
+    Model::from_bytes(include_bytes!("stored/version-1.lfm")).unwrap()
+}
+
 /// A temporary folder to run the command line in.
 pub struct Folder(tempfile::TempDir);
 

@@ -31,6 +31,10 @@ fn ordinary_variants_read_the_same() {
         CLEAN.replace("sequence", "\"Sequence\""),
         CLEAN.replace("\nb", "\n\n,,\n# moved the sensor\nb"),
         CLEAN.trim_end().into(),
+        CLEAN.replace("flow\n", "flow\n,A,l/min\n"),
+        format!("{CLEAN}b,7"),
+        format!("{CLEAN}b,7,8\0\0\0"),
+        format!("{CLEAN}Total,2.25,7.5\n"),
         format!("\u{feff}{CLEAN}"),
         format!("Pump log,,\nExported, 2027,\n\n{CLEAN}"),
         format!("# logger 7, firmware 2, rev b\n{CLEAN}"),
@@ -44,6 +48,17 @@ fn ordinary_variants_read_the_same() {
         );
         assert_eq!(recording.locate(2), Some(("b", 0)));
     }
+}
+
+#[test]
+fn rows_that_are_left_out_are_named_and_a_repeated_header_cuts() {
+    let recording = read("a,b,c\nA,V,V\n1,2,3\na,b,c\n4,5,6\n7,8,9\n1,2").unwrap();
+    assert_eq!((recording.sequences().count(), recording.locate(1)), (2, Some(("0", 1))));
+    let expected =
+        ["line 2: the row holds units", "header comes again", "line 7: the last row is cut"];
+    assert_eq!(recording.notes().len(), expected.len());
+    assert!(recording.notes().iter().zip(expected).all(|(note, words)| note.contains(words)));
+    assert_eq!(read("sequence,a\nMon.,1\nmon,2\nx,3\nX,4\n").unwrap().sequences().count(), 3);
 }
 
 #[test]
@@ -82,6 +97,7 @@ fn faults_are_named_with_their_line() {
         ("a,b\n1,2\n\"1,234\",5\n", Some(3), "thousands"),
         ("a;b\n1,5;2\n1.234;5\n", Some(3), "decimal commas"),
         ("sequence,a\nx,1\ny,2\nx,3\n", Some(4), "starts again"),
+        ("a,b\n1,2\n3,4\n5,\"6\n7,8\n", Some(4), "quote is left open"),
         ("PK\x03\x04\0\0\x08", None, "not a text table"),
     ] {
         assert_refused(read(text), line, cause);
@@ -96,13 +112,19 @@ fn matrix(text: &str) -> Result<Prior, Error> {
 #[test]
 fn a_matrix_may_name_its_rows_and_hold_counts() {
     let expected = Prior::from_matrix(names(2), &[0.75, 0.25, 1.0, 0.0]).unwrap();
-    for text in
-        ["from,c0,c1\nc0,0.75,0.25\nc1,1,0\n", ",c0,c1\nC1,8,\nc0,3,1\n", "c0,c1\n0.75,0.25\n1,0\n"]
-    {
+    for text in [
+        "from,c0,c1\nc0,0.75,0.25\nc1,1,0\n",
+        ",c1,C0\nc0,1,3\nc1,,8\n",
+        "c1,from,remark,c0\n1,c0,busy,3\n-,c1,,1\n",
+        "from,c0,c1,All\nc0,3,1,4\nc1,8,0,8\nAll,11,1,12\n",
+        "c0,c1\n0.75,0.25\n1,0\n",
+    ] {
         assert_eq!(matrix(text).unwrap(), expected, "{text}");
     }
     assert_refused(matrix(",a,b\na,1,1\nb,0,0\n"), Some(3), "row of \"b\"");
     assert_refused(matrix(",a,b\na,1,1\nc,1,1\n"), Some(3), "not among the columns");
+    assert_refused(matrix(",a,b,c\na,1,1,1\nb,1,1,0\n"), None, "no row for \"c\"");
+    assert_refused(matrix(",a,b\na,1,#DIV/0!\nb,1,1\n"), Some(2), "not a weight");
     assert_refused(matrix(",a,b\na,0.9,0.5\nb,0.1,0.5\n"), None, "transpose");
 }
 
@@ -118,6 +140,21 @@ fn words_in_any_case_are_one_label_but_letters_are_not() {
     assert_refused(labels("sequence,label\n1,a\n1,\n"), Some(3), "empty");
     assert_refused(labels("sequence,state\n1,a\n1,b\n"), Some(1), "no column named \"label\"");
     assert_refused(labels("label\na\na\n"), None, "2 to 128 labels");
+}
+
+#[test]
+fn a_mistyped_label_is_refused_and_a_rare_one_is_not() {
+    let labels = |odd: &str| {
+        let cycles = ("rinse\n".repeat(9) + &"stage1\n".repeat(5)).repeat(12);
+        Prior::read_labels(Folder::new().write("labels.csv", format!("label\n{odd}\n{cycles}")))
+    };
+    for odd in ["rinze", "rnise", "rinse.", "rin", "**rinse**", "rinsse\nrinsse\nrinsse"] {
+        assert_refused(labels(odd), Some(2), "did you mean \"rinse\"");
+    }
+    assert_eq!(labels("RINSE").unwrap().labels(), ["rinse", "stage1"]);
+    for rare in ["stage2\nstage2", "fault\nfault"] {
+        assert_eq!(labels(rare).unwrap().labels().len(), 3);
+    }
 }
 
 #[test]

@@ -75,7 +75,7 @@ impl TimeName {
         let is_plain =
             words.iter().all(|word| time(word).is_some() || unit(word).is_some() || is_short(word));
         let says_time = words.iter().any(|word| time(word).is_some());
-        let unit = words.iter().find_map(|word| unit(word).or(time(word)?.1));
+        let unit = words.iter().find_map(|word| unit(word).or_else(|| time(word)?.1));
         // A capital T alone is a temperature.
         (says_time || is_plain && !words.is_empty() && name != "T")
             .then_some(Self { is_certain: says_time && is_plain, unit })

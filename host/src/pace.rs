@@ -161,7 +161,7 @@ impl Pace {
         let mut times = [0.0; Self::BATCH];
         let times = &mut times[..self.recent.len()];
         times.iter_mut().zip(&self.recent).for_each(|(time, tick)| *time = tick.time);
-        let usual = *times.select_nth_unstable_by((times.len() - 1) * 9 / 10, f64::total_cmp).1;
+        let usual = *times.select_nth_unstable_by(times.len() * 9 / 10, f64::total_cmp).1;
         let is_settled = self.ticks >= Self::SETTLED;
         self.longest = usual * if is_settled { Self::MARGIN } else { Self::UNSETTLED_MARGIN };
         let batch = self.recent_total();

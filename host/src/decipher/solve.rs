@@ -16,6 +16,9 @@ const AGREEING: usize = 3;
 const OUTCLASSED: f32 = 0.4;
 /// Each round makes this many more sweeps than the one before.
 const SWEEPS: usize = 30;
+/// A text that does not begin to read is given up after this many sweeps times places in a start.
+/// That is every round for a hundred symbols, and one for a thousand, where more would take minutes.
+const PATIENCE: usize = 3_000_000;
 
 /// How hard to search.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +64,9 @@ pub(super) fn solve(accounts: &[Cipher<'_>], effort: Effort, seed: u64) -> Resul
         let starts = std::array::from_fn(|_| Annealing::new(rng.random(), round * SWEEPS));
         solvers.par_iter_mut().try_for_each(|solver| solver.extend(starts))?;
         solvers.sort_by(|a, b| b.gain().total_cmp(&a.gain()));
-        if solvers[0].judge().found >= AGREEING {
+        let Judgement { found, verdict, .. } = solvers[0].judge();
+        let with_next = (1..=round + 1).sum::<usize>() * SWEEPS * solvers[0].cipher.tokens.len();
+        if found >= AGREEING || verdict == Verdict::NoFit && with_next > PATIENCE {
             break;
         }
         let least = solvers[0].gain() - OUTCLASSED;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::head::Head;
 use super::part::{Column, Part, Start};
 use super::roles::{Roles, Wanted};
+use crate::names::folded;
 use crate::pace::{Pace, Step};
 use crate::recording::{Categories, Mark, Recording, Values};
 use crate::{Error, Result};
@@ -74,6 +75,9 @@ impl Assembly {
         self.pace = self.pace.take().or(roles.time.map(|time| time.pace(head)));
         (self.path, self.stem, self.sequence) = (path.to_owned(), stem, None);
         self.files += 1;
+        if head.has_units {
+            self.skip(head.extent.lines, "the row holds units");
+        }
     }
 
     /// Refuses a file that gave no rows.
@@ -133,12 +137,19 @@ impl Assembly {
         }
         self.copy(&part, copied..part.lines.len());
         self.follows_header |= starts.any(|start| matches!(start.1, Start::Header));
-        if let Some(line) = part.torn {
-            let (path, line) = (self.path.display(), before + line);
-            self.notes
-                .push(format!("{path}, line {line}: the last row is cut short, and was left out"));
-        }
+        part.skipped.iter().for_each(|&(line, what)| self.skip(before + line, what));
         Ok(())
+    }
+
+    fn skip(&mut self, line: u64, what: &str) {
+        self.note(format!("{}, line {line}: {what}, and was left out", self.path.display()));
+    }
+
+    fn note(&mut self, note: String) {
+        const MOST: usize = 20;
+        if !self.notes.contains(&note) && self.notes.len() <= MOST {
+            self.notes.push(if self.notes.len() < MOST { note } else { "and so on".into() });
+        }
     }
 
     /// Begins a new sequence if the name changes, and a new stretch after a repeated header.
@@ -150,7 +161,8 @@ impl Assembly {
                 Start::Header => self.follows_header = true,
             }
         }
-        let is_new = |name: &String| self.sequence.as_ref().is_none_or(|(last, _)| last != name);
+        let is_new =
+            |name: &String| self.sequence.as_ref().is_none_or(|(last, _)| !is_same(last, name));
         let follows_header = take(&mut self.follows_header);
         match name.filter(is_new) {
             Some(name) => {
@@ -168,8 +180,7 @@ impl Assembly {
             }
             None if follows_header => {
                 let path = self.path.display();
-                let note = format!("{path}: the header comes again; nothing is carried across it");
-                self.notes.extend((self.notes.last() != Some(&note)).then_some(note));
+                self.note(format!("{path}: the header comes again; nothing is carried across it"));
             }
             None => return Ok(()),
         }
@@ -247,6 +258,12 @@ impl Assembly {
             ..Recording::of(values, take(&mut self.names), take(&mut self.ends))
         }
     }
+}
+
+/// Whether two rows name the same sequence, though one was typed in another case or with a full stop.
+fn is_same(a: &str, b: &str) -> bool {
+    let key = |name: &str| folded(name.trim_end_matches('.'));
+    a == b || a.chars().nth(1).is_some() && key(a) == key(b)
 }
 
 /// Lengthens `cells` to `length`: with `new`, and then with `filler`. Doubling the room, as a `Vec`

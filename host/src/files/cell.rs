@@ -61,7 +61,7 @@ impl Cell {
     }
 }
 
-/// A cell with points for its commas, or nothing if it is too long to be an ordinary number.
+/// A cell with points for its commas, or nothing if it is too long for an ordinary number or time.
 pub(super) fn with_point<'a>(cell: &[u8], room: &'a mut [u8; 32]) -> &'a [u8] {
     let copy = room.get_mut(..cell.len()).unwrap_or_default();
     for (slot, &byte) in copy.iter_mut().zip(cell) {

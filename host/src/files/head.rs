@@ -8,13 +8,16 @@ use csv::ByteRecord;
 use super::cell::Cell;
 use super::dialect::{Dialect, filled_len, is_comment};
 use super::row::{Extent, Layout};
+use super::stamp::Spelling;
 use crate::names::listed;
 use crate::{Error, Result};
 
 pub(super) struct Head {
     pub layout: Layout,
     pub has_header: bool,
-    /// The titles and the header.
+    /// Whether a row of units comes under the header.
+    pub has_units: bool,
+    /// The titles, the header and the units.
     pub extent: Extent,
     /// The first rows of data.
     rows: Vec<ByteRecord>,
@@ -34,17 +37,20 @@ impl Head {
             true => filled_len(first),
             false => rows.iter().map(filled_len).max().unwrap_or(0),
         };
-        rows.drain(..usize::from(has_header));
+        let has_units =
+            has_header && matches!(&rows[1..], [units, data, ..] if are_units(units, data));
+        let heading = usize::from(has_header) + usize::from(has_units);
+        rows.drain(..heading);
         rows.retain(|row| !is_comment(row) || filled_len(row) == width);
         let mut columns: Vec<_> = (1..=width).map(|number| number.to_string()).collect();
         let mut layout =
             Layout { separator, terminator, mark, columns: Vec::new(), starts_with_names: true };
 
-        let (mut above, mut extent) = (skipped + usize::from(has_header), Extent::default());
+        let (mut above, mut extent) = (skipped + heading, Extent::default());
         if above > 0 {
             extent = layout.split(opening, |row| {
                 above -= 1;
-                if above == 0 && has_header {
+                if above + 1 == heading {
                     let name = |column| Ok(row.text(column)?.trim().to_owned());
                     columns = (0..width).map(name).collect::<Result<_>>()?;
                 }
@@ -57,7 +63,7 @@ impl Head {
         layout.starts_with_names = rows.first().is_some_and(|row| Cell::of(&row[0]) == Cell::Text)
             || columns.first().is_some_and(|name| name.eq_ignore_ascii_case("symbol"));
         layout.columns = columns;
-        Ok(Self { layout, has_header, extent, rows })
+        Ok(Self { layout, has_header, has_units, extent, rows })
     }
 
     pub fn columns(&self) -> &[String] {
@@ -95,6 +101,18 @@ impl Head {
 
     /// An error in the header.
     pub fn error(&self, cause: impl Display) -> Error {
-        Error::at(self.extent.lines + u64::from(!self.has_header), cause)
+        Error::at(
+            self.extent.lines + u64::from(!self.has_header) - u64::from(self.has_units),
+            cause,
+        )
     }
+}
+
+/// Whether a row has no number, and text in most of the places where the next has numbers.
+fn are_units(row: &ByteRecord, next: &ByteRecord) -> bool {
+    let above_numbers = row.iter().zip(next).filter(|(_, below)| Cell::of(below).is_number());
+    let kinds: Vec<_> = above_numbers.map(|(cell, _)| Cell::of(cell)).collect();
+    let texts = kinds.iter().filter(|&&kind| kind == Cell::Text).count();
+    let is_data = |cell| Cell::of(cell).is_number() || Spelling::default().read(cell).is_some();
+    texts > 0 && 2 * texts >= kinds.len() && !row.iter().any(is_data) && !is_comment(row)
 }

@@ -1,9 +1,11 @@
 //! Label sequences: `sequence,label`.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use labelfree_core::limits;
 use strsim::damerau_levenshtein;
+use unicode_normalization::UnicodeNormalization;
 
 use super::assembly::Assembly;
 use super::part::Part;
@@ -28,7 +30,9 @@ pub(crate) fn read(path: &Path) -> Result<(Categories, Vec<usize>)> {
         let mut first_lines = indexmap::IndexMap::new();
         table.scan(
             |part: &mut Part, row| match row.cell(column) {
-                b"" | b"\r" if row.check_width().is_ok() => Err(row.error("the label is empty")),
+                b"" | b"\r" if row.check_width().is_ok() && !row.is_total() => {
+                    Err(row.error("the label is empty"))
+                }
                 _ => part.add(row, &roles, true),
             },
             |part, before| {
@@ -60,9 +64,23 @@ pub(crate) fn read(path: &Path) -> Result<(Categories, Vec<usize>)> {
             Some((name, cause)) => {
                 Err(Error { line: first_lines.get(name).copied(), ..Error::new(cause) })
             }
-            None => Ok((labels, recording.ends)),
+            None => Ok((commonest_first(labels), recording.ends)),
         }
     })
+}
+
+/// Puts the commonest spellings first, since a class is called by the first of its own.
+fn commonest_first(Categories { names, codes }: Categories) -> Categories {
+    let mut counts = vec![0_usize; names.len()];
+    codes.iter().for_each(|&code| counts[code as usize] += 1);
+    let mut order: Vec<_> = (0..names.len()).collect();
+    order.sort_by_key(|&code| Reverse(counts[code]));
+    let mut places = vec![0; names.len()];
+    (0..).zip(&order).for_each(|(place, &code)| places[code] = place);
+    Categories {
+        names: order.iter().map(|&code| names[code].nfc().collect()).collect(),
+        codes: codes.into_iter().map(|code| places[code as usize]).collect(),
+    }
 }
 
 /// How often a label occurs, in all of its letter cases.
@@ -74,12 +92,12 @@ struct Uses {
 
 /// A label that seems to be mistyped, and why. Left in, it would become a class of its own.
 ///
-/// It is rare, and either nearly spells a common label, or is one row amid a long run of another.
+/// It is rare, and either nearly spells a common label, or is on one row, beside a long run of one.
 fn slip(labels: &Categories) -> Option<(&String, String)> {
     /// The label that was meant has at least this many times the rows.
     const RARITY: usize = 10;
-    /// A run of another label has at least this many rows on each side of a stray one together.
-    const AMID: usize = 6;
+    /// That run has at least this many rows, and its label this many runs.
+    const LONG: usize = 4;
 
     let keys: Vec<_> = labels.names.iter().map(|name| folded(name)).collect();
     let class_of: Vec<_> =
@@ -102,11 +120,10 @@ fn slip(labels: &Categories) -> Option<(&String, String)> {
     let misspelled = pairs
         .find(|&(rare, common)| is_rare(rare, common) && nearly_spells(&keys[rare], &keys[common]));
     let (rare, meant) = misspelled.or_else(|| {
-        let mut threes = runs().zip(runs().skip(1)).zip(runs().skip(2));
-        threes.find_map(|((before, (stray, _)), after)| {
-            let is_amid = before.0 == after.0 && before.1 + after.1 >= AMID;
-            (is_amid && uses[stray].rows == 1 && is_rare(stray, before.0))
-                .then_some((stray, before.0))
+        let mut neighbours = runs().zip(runs().skip(1)).flat_map(|(a, b)| [(a, b), (b, a)]);
+        neighbours.find_map(|((stray, _), (common, length))| {
+            let is_stray = uses[stray].rows == 1 && length.min(uses[common].runs) >= LONG;
+            is_stray.then_some((stray, common))
         })
     })?;
     let (name, meant, rows) = (&labels.names[rare], &labels.names[meant], uses[rare].rows);

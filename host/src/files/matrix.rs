@@ -64,73 +64,84 @@ fn is_total(name: &str) -> bool {
     ["total", "sum", "all", "grand total", "row total"].contains(&folded(name).as_str())
 }
 
-/// The labels, and the weights after each. Rows are named by the column whose cells name other
-/// columns, wherever it stands. Without one, they go in the order of the header.
+/// The labels, in the order of the rows, and the weights after each.
+///
+/// Rows are named by the column whose cells name other columns, wherever it stands. Without one,
+/// they go in the order of the header.
 fn arrange(columns: &[String], mut rows: Vec<Row>) -> Result<(Vec<String>, Vec<Vec<f32>>)> {
-    let names = columns.iter().map(String::as_str);
-    let named = |row: &Row, by: usize| find(names.clone(), &row.cells[by].0).filter(|&at| at != by);
-    let naming = |&by: &usize| rows.iter().filter(|row| named(row, by).is_some()).count();
+    let naming = |&by: &usize| rows.iter().filter_map(|row| row.own_column(columns, by)).count();
     let by = (0..columns.len()).rev().max_by_key(naming);
-    let by = by.filter(|&by| rows.len() < columns.len() || has_text(&rows, by));
-
-    // The column of each row's own label.
-    let mut own = Vec::new();
-    match by {
+    let (labels, order) = match by.filter(|&by| rows.len() < columns.len() || has_text(&rows, by)) {
         Some(by) => {
             rows.retain(|row| !is_total(&row.cells[by].0));
-            for row in &rows {
-                let name = &row.cells[by].0;
-                let cause = match named(row, by) {
-                    Some(column) if !own.contains(&column) => {
-                        own.push(column);
-                        continue;
-                    }
-                    Some(_) => format!("row {name:?} comes twice"),
-                    None => {
-                        let others = names.clone().filter(|other| *other != columns[by]);
-                        format!("row {name:?} is not among the columns {}", listed(others))
-                    }
-                };
-                return Err(Error::at(row.line, cause));
-            }
-            // A column of text is a remark, but one of weights is a label that lacks its row.
-            let has_weights = |at: usize| {
-                !has_text(&rows, at)
-                    && rows.iter().any(|row| row.cells[at].1.as_ref().is_ok_and(|x| !x.is_nan()))
-            };
-            let is_spare = |at: usize| {
-                at == by || own.contains(&at) || columns[at].is_empty() || is_total(&columns[at])
-            };
-            if let Some(at) = (0..columns.len()).find(|&at| !is_spare(at) && has_weights(at)) {
-                let name = &columns[at];
-                return Err(Error::new(format!(
-                    "there is no row for {name:?}; add one, or remove that column"
-                )));
-            }
+            (
+                rows.iter().map(|row| row.cells[by].0.clone()).collect(),
+                own_columns(columns, &rows, by)?,
+            )
         }
         None if rows.len() > columns.len() => return Err(too_many_rows()),
-        None => own.extend(0..columns.len()),
+        None => (columns.to_vec(), (0..columns.len()).collect()),
+    };
+    let matrix = rows.iter().zip(&labels).map(|(row, label)| row.weights(label, columns, &order));
+    Ok((labels.clone(), matrix.collect::<Result<_>>()?))
+}
+
+/// The column of each row's label.
+fn own_columns(columns: &[String], rows: &[Row], by: usize) -> Result<Vec<usize>> {
+    let mut own = Vec::new();
+    for row in rows {
+        let name = &row.cells[by].0;
+        let column = row.own_column(columns, by).ok_or_else(|| {
+            let others = columns.iter().map(String::as_str).filter(|other| *other != columns[by]);
+            Error::at(row.line, format!("row {name:?} is not among the columns {}", listed(others)))
+        })?;
+        if own.contains(&column) {
+            return Err(Error::at(row.line, format!("row {name:?} comes twice")));
+        }
+        own.push(column);
+    }
+    // A further column of text is a remark, but one of weights is a label that lacks its row.
+    let lacks_row = |&at: &usize| {
+        let is_spare =
+            at == by || own.contains(&at) || columns[at].is_empty() || is_total(&columns[at]);
+        !is_spare
+            && !has_text(rows, at)
+            && rows.iter().any(|row| !row.cells[at].0.trim().is_empty())
+    };
+    match (0..columns.len()).find(lacks_row).map(|at| &columns[at]) {
+        Some(name) => {
+            Err(Error::new(format!("there is no row for {name:?}; add one, or remove that column")))
+        }
+        None => Ok(own),
+    }
+}
+
+impl Row {
+    /// The column that its cell in the column `by` names.
+    fn own_column(&self, columns: &[String], by: usize) -> Option<usize> {
+        find(columns.iter().map(String::as_str), &self.cells[by].0).filter(|&at| at != by)
     }
 
-    let mut order = own.clone();
-    order.sort_unstable();
-    let mut matrix = vec![Vec::new(); order.len()];
-    for (Row { cells, line }, column) in rows.into_iter().zip(own) {
-        let weight = |&at: &usize| match &cells[at].1 {
-            Ok(weight) => Ok(if weight.is_nan() { 0.0 } else { *weight }),
-            Err(error) => Err(Error::at(line, &error.cause)),
+    fn weights(&self, label: &str, columns: &[String], order: &[usize]) -> Result<Vec<f32>> {
+        let weight = |&at: &usize| match &self.cells[at] {
+            (text, _) if ["", "-"].contains(&text.trim()) => Ok(0.0),
+            (text, Ok(weight)) if weight.is_nan() => Err(Error::at(
+                self.line,
+                format!("{text:?} in column {:?} is not a weight", columns[at]),
+            )),
+            (_, weight) => {
+                weight.as_ref().copied().map_err(|error| Error::at(self.line, &error.cause))
+            }
         };
         let weights: Vec<f32> = order.iter().map(weight).collect::<Result<_>>()?;
         if weights.iter().any(|&weight| weight < 0.0) || weights.iter().all(|&weight| weight == 0.0)
         {
-            let name = &columns[column];
             let cause =
-                format!("the row of {name:?} must have a positive entry and no negative one");
-            return Err(Error::at(line, cause));
+                format!("the row of {label:?} must have a positive entry and no negative one");
+            return Err(Error::at(self.line, cause));
         }
-        matrix[order.partition_point(|&at| at < column)] = weights;
+        Ok(weights)
     }
-    Ok((order.into_iter().map(|at| columns[at].clone()).collect(), matrix))
 }
 
 fn has_text(rows: &[Row], column: usize) -> bool {

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod cell;
+mod decimal;
 mod dialect;
 mod head;
 pub(crate) mod known;

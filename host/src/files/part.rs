@@ -19,8 +19,8 @@ pub(super) struct Part {
     pub stamps: Vec<Stamp>,
     /// Each row that a sequence's name may change at, or that follows a repeated header.
     pub starts: Vec<(usize, Start)>,
-    /// A last line that was left out because it is incomplete.
-    pub torn: Option<u64>,
+    /// The lines that were left out, and what each is.
+    pub skipped: Vec<(u64, &'static str)>,
     /// The latest cell of the `sequence` column, as it was written.
     sequence: Option<Vec<u8>>,
     spellings: [Spelling; 2],
@@ -35,7 +35,11 @@ impl Part {
     #[inline]
     pub fn add(&mut self, row: &Row<'_>, roles: &Roles, has_header: bool) -> Result<()> {
         if row.is_torn() {
-            self.torn = Some(row.line);
+            self.skipped.push((row.line, "the last row is cut short"));
+            return Ok(());
+        }
+        if row.is_total() && ![roles.label, roles.symbol].contains(&Some(0)) {
+            self.skipped.push((row.line, "the row holds totals"));
             return Ok(());
         }
         row.check_width()?;
@@ -53,8 +57,10 @@ impl Part {
             self.starts.push((self.lines.len(), Start::Name(name.to_owned())));
             self.sequence = Some(row.cell(column).to_vec());
         }
-        for &column in &roles.features {
-            self.values.push(row.number(column)?);
+        let start = self.values.len();
+        self.values.resize(start + roles.features.len(), 0.0);
+        for (value, &column) in self.values[start..].iter_mut().zip(&roles.features) {
+            *value = row.number(column)?;
         }
         for (column, cells) in [(roles.label, &mut self.labels), (roles.symbol, &mut self.symbols)]
         {

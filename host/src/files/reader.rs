@@ -113,7 +113,10 @@ impl Reader {
             let later = assembly.wanted().filter(|_| matches!(self.wanted, Wanted::Any));
             let roles =
                 |head: &Head| Roles::of(head, &self.choice, later.as_ref().unwrap_or(&self.wanted));
-            let suffices = |head: &Head| head.has_data() && roles(head).is_ok();
+            let suffices = |head: &Head| {
+                let are_numeric = |roles: Roles| !roles.features.iter().any(|&at| head.is_text(at));
+                head.has_data() && roles(head).is_ok_and(are_numeric)
+            };
             let table = Table::open_with(path, is_prompt.then_some(&suffices))?;
             let (roles, has_header) =
                 (in_file(path, || roles(&table.head))?, table.head.has_header);

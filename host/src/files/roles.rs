@@ -184,7 +184,9 @@ impl TimeColumn {
                 .count()
         };
         let (rises, falls) = (count(f64::lt), count(f64::gt));
-        PATIENCE * falls <= rises && (rises > 0 || times.len() < PATIENCE)
+        // What is spelled as a time is one, unless it is in no order. It may pass midnight.
+        let per_fall = if matches!(self.first, Some(Written::Number(_))) { PATIENCE } else { 2 };
+        per_fall * falls <= rises && (rises > 0 || times.len() < PATIENCE)
     }
 
     /// The time of a row with these cells in the two columns.

@@ -1,12 +1,13 @@
 //! Splitting text into rows and cells.
 
 use std::fmt::Display;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use csv_core::{ReadRecordResult, ReaderBuilder, Terminator};
 use memchr::{memchr_iter, memchr2};
 
 use super::cell::{Cell, Mark};
+use super::decimal;
 use super::output::unguarded;
 use crate::{Error, Result};
 
@@ -28,6 +29,7 @@ pub(super) struct Layout {
 /// The cells of one row.
 pub(super) struct Row<'a> {
     layout: &'a Layout,
+    /// The row, and whatever follows it.
     bytes: &'a [u8],
     /// Where each cell ends in `bytes`.
     ends: &'a [u32],
@@ -73,7 +75,7 @@ impl Layout {
                 return Err(Error::at(line, cause));
             }
             let (bytes, ends, spacing) = match is_quoted {
-                false => (&rest[..end], cell_ends(&rest[..end], self.separator, &mut ends), 1),
+                false => (rest, cell_ends(&rest[..end], self.separator, &mut ends), 1),
                 true => (&unquoted.bytes[..], unquoted.ends(&mut ends), 0),
             };
             let is_cut_off = rest[length - 1] != self.terminator;
@@ -87,18 +89,20 @@ impl Layout {
     }
 }
 
-/// Where the cells of a line without quotes end. It has no branch on the text to mispredict.
+/// Where the cells of a line without quotes end.
 fn cell_ends<'e>(line: &[u8], separator: u8, ends: &'e mut Vec<u32>) -> &'e [u32] {
-    if ends.len() <= line.len() {
-        ends.resize(line.len() + 1, 0);
+    let line = line.strip_suffix(b"\r").unwrap_or(line);
+    ends.clear();
+    for (start, bytes) in (0..).step_by(64).zip(line.chunks(64)) {
+        let mut places = decimal::places(bytes, separator);
+        ends.extend((0..places.count_ones()).map(|_| {
+            let end = start + places.trailing_zeros();
+            places &= places - 1;
+            end
+        }));
     }
-    let mut count = 0;
-    for (at, &byte) in (0..).zip(line) {
-        ends[count] = at;
-        count += usize::from(byte == separator);
-    }
-    ends[count] = line.len() as u32;
-    &ends[..=count]
+    ends.push(line.len() as u32);
+    ends
 }
 
 /// The cells of a row that has quotes, without them.
@@ -147,9 +151,14 @@ impl<'a> Row<'a> {
     /// A cell as it was written, but for its quotes.
     #[inline]
     pub fn cell(&self, column: usize) -> &'a [u8] {
-        let Some(&end) = self.ends.get(column) else { return &[] };
+        &self.bytes[self.span(column)]
+    }
+
+    #[inline(always)]
+    fn span(&self, column: usize) -> Range<usize> {
+        let Some(&end) = self.ends.get(column) else { return 0..0 };
         let start = column.checked_sub(1).map_or(0, |left| self.ends[left] as usize + self.spacing);
-        &self.bytes[start..end as usize]
+        start..end as usize
     }
 
     /// The cells up to the last that is not blank.
@@ -173,6 +182,15 @@ impl<'a> Row<'a> {
             cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell).trim_ascii() == name.as_bytes()
         };
         self.layout.columns.iter().enumerate().all(is_name)
+    }
+
+    /// Whether it is a spreadsheet's row of sums.
+    #[inline]
+    pub fn is_total(&self) -> bool {
+        let first = self.cell(0).trim_ascii();
+        [&b"total"[..], b"totals", b"grand total"]
+            .iter()
+            .any(|name| first.eq_ignore_ascii_case(name))
     }
 
     /// Whether writing stopped in the middle of it. A file system may then leave NULs.
@@ -218,15 +236,14 @@ impl<'a> Row<'a> {
     }
 
     /// A cell's number, which is NaN if the cell is empty or marks a missing value.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, column: usize) -> Result<f32> {
-        if self.layout.mark != Mark::Comma
-            && let Ok(number) = fast_float2::parse::<f32, _>(self.cell(column))
-            && number.is_finite()
-        {
-            return Ok(number);
+        let (span, mark) =
+            (self.span(column), if self.layout.mark == Mark::Comma { b',' } else { b'.' });
+        match decimal::short(&self.bytes[span.start..], span.len(), mark) {
+            Some(number) => Ok(number),
+            None => self.any_number(column),
         }
-        self.any_number(column)
     }
 
     fn any_number(&self, column: usize) -> Result<f32> {

@@ -74,6 +74,8 @@ impl Spelling {
     }
 
     fn time(&mut self, text: &[u8]) -> Option<f64> {
+        let room = &mut [0; _];
+        let text = with_point(text, room);
         first(&mut self.time, &TIMES, |format| {
             let (fields, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
             let hour = fields.hour().unwrap_or(0);

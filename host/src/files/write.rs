@@ -52,8 +52,8 @@ impl<W: Write> PredictionWriter<W> {
             self.text.extend_from_slice(&self.labels[usize::from(label)]);
             // Four decimals of a probability are several times faster to write than a float.
             let parts = (confidence * 1e4 + 0.5) as u32;
-            let [one, a, b, c, d] =
-                [10_000, 1000, 100, 10, 1].map(|place| b'0' + (parts / place % 10) as u8);
+            let digit = |place: u32| b'0' + (parts / place % 10) as u8;
+            let [one, a, b, c, d] = [digit(10_000), digit(1000), digit(100), digit(10), digit(1)];
             self.text.extend_from_slice(&[one, b'.', a, b, c, d, b'\n']);
             if self.text.len() >= Self::BUFFER {
                 self.flush()?;

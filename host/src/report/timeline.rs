@@ -42,8 +42,8 @@ pub(super) fn section(
         p { @for (class, name) in labels.iter().enumerate() { (swatch(class, name)) " " } }
         @for range in excerpts(recording, bands[0].1, labels.len()) {
             figure.scroll {
-                @if let Some((sequence, first)) = recording.locate(range.start) {
-                    figcaption { "Sequence " (sequence) ", frames " (first) " to " (first + range.len() - 1) }
+                @if let Some(((sequence, first), (_, last))) = recording.locate(range.start).zip(recording.locate(range.end - 1)) {
+                    figcaption { "Sequence " (sequence) ", frames " (first) " to " (last) }
                 }
                 (drawing(recording, &shown, labels, bands, range))
             }

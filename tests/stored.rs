@@ -1,0 +1,31 @@
+//! Files of format version 1, which every later release must open. Never write them again.
+
+use labelfree::{Decode, Recording, Verdict};
+
+use crate::support::{assert_close, stored_model};
+
+#[test]
+fn a_model_of_version_1_opens_whole() {
+    let (model, bytes) = (stored_model(), include_bytes!("stored/version-1.lfm"));
+    assert_eq!(
+        (&bytes[4..8], &model.as_bytes()[8..bytes.len() - 4]),
+        (&[1, 0, 0, 0][..], &bytes[8..bytes.len() - 4])
+    );
+    assert_eq!(
+        (model.labels().join(" "), model.columns()),
+        ("rest prime pump".into(), vec!["amps", "flow"])
+    );
+    assert_eq!((model.verdict(), model.prior().frame_seconds()), (Verdict::Trusted, Some(0.5)));
+
+    let frames =
+        [[0.0, 0.0], [0.2, 0.0], [2.0, 0.0], [1.9, 0.1], [2.0, 0.0], [1.0, 2.0], [1.0, 2.0]];
+    let inputs = Recording::from_frames(["amps", "flow"], frames.concat()).unwrap();
+    let prediction = model.predict(&inputs, Decode::Smooth).unwrap();
+    assert_eq!(prediction.labels, [0, 0, 1, 1, 1, 2, 2]);
+    let written = [0.9997, 0.9829, 0.994, 1.0, 0.9974, 0.9941, 0.9999];
+    prediction
+        .confidence
+        .iter()
+        .zip(written)
+        .for_each(|(&now, then)| assert_close(now, then, 1e-3));
+}
