@@ -27,6 +27,24 @@ typedef enum {
 // The result of a call. Errors are negative.
 typedef int32_t labelfree_status;
 
+// A learner. It must stay where it is once it has started.
+typedef struct {
+    uint64_t opaque[48];
+} labelfree_learner;
+
+// Two slots of flash, numbered 0 and 1, that can be erased apart. Reads and writes are of 256
+// bytes, at multiples of that. Each callback returns whether it succeeded.
+typedef struct {
+    // Passed to each callback.
+    void *context;
+    // Erases a whole slot.
+    bool (*erase)(void *context, size_t slot);
+    // Reads from a slot.
+    bool (*read)(void *context, size_t slot, size_t offset, uint8_t *bytes, size_t count);
+    // Writes to an erased part of a slot.
+    bool (*write)(void *context, size_t slot, size_t offset, const uint8_t *bytes, size_t count);
+} labelfree_flash;
+
 // A model at work on one stream. It must stay where it is once it has started.
 typedef struct {
     size_t opaque[48];
@@ -73,11 +91,6 @@ typedef struct {
     size_t lag;
 } labelfree_shape;
 
-// A learner. It must stay where it is once it has started.
-typedef struct {
-    uint64_t opaque[48];
-} labelfree_learner;
-
 // The class of one frame.
 typedef struct {
     // The likeliest class.
@@ -97,19 +110,6 @@ typedef struct {
     // What it makes of its input.
     labelfree_trust trust;
 } labelfree_progress;
-
-// Two slots of flash, numbered 0 and 1, that can be erased apart. Reads and writes are of 256
-// bytes, at multiples of that. Each callback returns whether it succeeded.
-typedef struct {
-    // Passed to each callback.
-    void *context;
-    // Erases a whole slot.
-    bool (*erase)(void *context, size_t slot);
-    // Reads from a slot.
-    bool (*read)(void *context, size_t slot, size_t offset, uint8_t *bytes, size_t count);
-    // Writes to an erased part of a slot.
-    bool (*write)(void *context, size_t slot, size_t offset, const uint8_t *bytes, size_t count);
-} labelfree_flash;
 
 // Done. If the call can decide a frame, it did.
 #define LABELFREE_OK 0
@@ -138,6 +138,20 @@ typedef struct {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Writes a checkpoint over the older of the two. Power may fail at any byte.
+//
+// # Safety
+// `learner` is all zeros or has been started, and the callbacks do as `labelfree_flash` says.
+labelfree_status labelfree_learner_save(labelfree_learner *learner, const labelfree_flash *flash);
+
+// Goes on from the newest checkpoint of the same shape and prior. If there is none, it returns
+// `LABELFREE_WAITING`, and the learner stays as it was.
+//
+// # Safety
+// `learner` is all zeros or has been started, and the callbacks do as `labelfree_flash` says.
+labelfree_status labelfree_learner_restore(labelfree_learner *learner,
+                                           const labelfree_flash *flash);
 
 // The words of memory that a model needs at this lag, or zero if the model is refused.
 //
@@ -317,20 +331,6 @@ labelfree_status labelfree_learner_work(labelfree_learner *learner, size_t units
 // `learner` is all zeros or has been started.
 labelfree_status labelfree_learner_progress(labelfree_learner *learner,
                                             labelfree_progress *progress);
-
-// Writes a checkpoint over the older of the two. Power may fail at any byte.
-//
-// # Safety
-// `learner` is all zeros or has been started, and the callbacks do as `labelfree_flash` says.
-labelfree_status labelfree_learner_save(labelfree_learner *learner, const labelfree_flash *flash);
-
-// Goes on from the newest checkpoint of the same shape and prior. If there is none, it returns
-// `LABELFREE_WAITING`, and the learner stays as it was.
-//
-// # Safety
-// `learner` is all zeros or has been started, and the callbacks do as `labelfree_flash` says.
-labelfree_status labelfree_learner_restore(labelfree_learner *learner,
-                                           const labelfree_flash *flash);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -6,6 +6,7 @@
 #![allow(non_camel_case_types, reason = "the names are those of the header")]
 
 mod boundary;
+mod checkpoint;
 mod float;
 mod integer;
 mod learner;
