@@ -34,9 +34,15 @@ impl<'a> Arena<'a> {
         bytemuck::try_cast_slice_mut(bytes).unwrap_or_default()
     }
 
+    /// [`Self::take`] as a call, which is smaller where many buffers are cut and no size is a constant.
+    #[inline(never)]
+    pub fn part<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
+        self.take(count)
+    }
+
     /// The next value, as it was left.
     #[inline(always)]
     pub fn one<T: Pod>(&mut self) -> Option<&'a mut T> {
-        self.take(1).first_mut()
+        bytemuck::try_cast_slice_mut::<f32, T>(self.part(words::<T>(1))).ok()?.first_mut()
     }
 }

@@ -135,9 +135,9 @@ impl<'a> Candidates<'a> {
     pub(super) fn new(sizes: &Sizes, count: usize, arena: &mut Arena<'a>) -> Self {
         let (kept, frames) = (sizes.effort.kept, sizes.frames);
         Self {
-            scores: arena.take(kept),
-            labels: arena.take(kept * frames),
-            best: arena.take(sizes.parameters()),
+            scores: arena.part(kept),
+            labels: arena.part(kept * frames),
+            best: arena.part(sizes.parameters()),
             frames,
             count,
         }

@@ -101,20 +101,20 @@ impl<'a> Memory<'a> {
         let mut arena = Arena::new(memory, sizes.words())?;
         Ok(Self {
             lanes: LaneMemory {
-                parameters: arena.take(sizes.lanes * sizes.parameters()),
-                gain: arena.take(sizes.lanes),
-                scratch: arena.take(sizes.lanes * sizes.scratch()),
+                parameters: arena.part(sizes.lanes * sizes.parameters()),
+                gain: arena.part(sizes.lanes),
+                scratch: arena.part(sizes.lanes * sizes.scratch()),
                 count: sizes.parameters(),
             },
-            labels: arena.take(sizes.lanes * sizes.frames),
+            labels: arena.part(sizes.lanes * sizes.frames),
             counts: Counts {
-                symbols: arena.take(sizes.alphabet),
+                symbols: arena.part(sizes.alphabet),
                 jumps: arena.one().ok_or(Error::Shape)?,
-                pairs: arena.take(sizes.pairs()),
+                pairs: arena.part(sizes.pairs()),
             },
             tally: Tally::new(sizes.classes, &mut arena),
-            ranked: arena.take(sizes.effort.moves),
-            base: arena.take(sizes.parameters()),
+            ranked: arena.part(sizes.effort.moves),
+            base: arena.part(sizes.parameters()),
             pool: Candidates::new(&sizes, kept, &mut arena),
         })
     }

@@ -4,11 +4,11 @@ use core::task::{Poll, ready};
 
 use super::{Problem, Stream};
 use crate::arena::Arena;
-use crate::decode::recursion::{self, Observation, SUM};
+use crate::decode::recursion::{self, Observation};
 use crate::decode::sweep::Table;
 use crate::kernel::Single;
 use crate::prior::{Automaton, Node};
-use crate::{Budget, Error, Token, math};
+use crate::{Budget, Error, Token, compact, math};
 
 /// The most lags that pairs are counted at.
 pub(crate) const MOST_LAGS: usize = 7;
@@ -60,26 +60,20 @@ impl LabelPairs {
         let needed = Self::len(prior);
         let pairs = pairs.get_mut(..needed).ok_or(Error::Buffer { needed })?;
         let mut arena = Arena::new(memory, Self::words(prior))?;
-        let mut rows = Table::new(arena.take(2 * row_len), row_len);
-        let evidence: &mut [f32] = arena.take(classes);
+        let mut rows = Table::new(arena.part(2 * row_len), row_len);
+        let evidence: &mut [f32] = arena.part(classes);
         while self.class < classes {
             ready!(budget.spend(recursion::cost(prior)));
             if self.lag == 0 {
                 (0..)
                     .zip(&mut *evidence)
                     .for_each(|(class, e)| *e = f32::from(class == self.class));
-                recursion::begin::<_, SUM>(Single, prior, Node::share, evidence, rows.row(0));
+                compact::begin(prior, Node::share, evidence, rows.row(0));
                 evidence.fill(1.0);
                 self.mass = prior.share(self.class);
             }
             let (previous, next) = rows.pair(self.lag % 2, (self.lag + 1) % 2);
-            recursion::forward::<_, SUM>(
-                Single,
-                prior,
-                Observation { classes: evidence, change: 1.0 },
-                previous,
-                next,
-            );
+            compact::forward(prior, Observation { classes: evidence, change: 1.0 }, previous, next);
             self.mass = math::max(self.mass * recursion::total(Single, next), 1e-20);
             self.lag += 1;
             if let Some(index) = lags.iter().position(|&lag| lag == self.lag) {

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::arena::{Arena, words};
 use crate::prior::{Automaton, runs};
-use crate::{Sequences, math};
+use crate::{Sequences, compact, math};
 
 /// The [drift](ClassRuns::drift) of a duration that was stated 30% too short.
 pub(super) const PLAUSIBLE_DRIFT: f32 = 0.13;
@@ -36,7 +36,8 @@ impl ClassRuns {
         /// An open-ended run's nominal mean is about this many times its minimum.
         const NOMINAL: f32 = 4.75;
         let ratio = mean.max(0.5) / self.expected;
-        let log = math::ln(if self.open_ended != 0 { (ratio * NOMINAL).min(1.0) } else { ratio });
+        let log =
+            compact::ln(if self.open_ended != 0 { (ratio * NOMINAL).min(1.0) } else { ratio });
         log * log
     }
 }
@@ -57,9 +58,9 @@ impl<'a> Tally<'a> {
 
     pub fn new(classes: usize, arena: &mut Arena<'a>) -> Self {
         Self {
-            classes: arena.take(classes),
-            found: arena.take(classes * classes),
-            expected: arena.take(classes * classes),
+            classes: arena.part(classes),
+            found: arena.part(classes * classes),
+            expected: arena.part(classes * classes),
         }
     }
 
@@ -109,7 +110,7 @@ impl<'a> Tally<'a> {
         let total = self.successors(class).sum::<f32>();
         let taken = self.successors(class).enumerate().filter(|&(_, count)| count > 0.0);
         let terms = taken.filter_map(|(next, count)| {
-            Some(count / total * math::ln(count / total / (probability(next)? + LENIENCE)))
+            Some(count / total * compact::ln(count / total / (probability(next)? + LENIENCE)))
         });
         terms.sum::<f32>().max(0.0)
     }

@@ -9,7 +9,7 @@ use super::{Candidate, Problem};
 use crate::arena::Arena;
 use crate::error::ensure;
 use crate::prior::Automaton;
-use crate::{Budget, Error, math};
+use crate::{Budget, Error, compact};
 
 /// How far a fit can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -176,7 +176,10 @@ impl Judging {
         }
         let renaming =
             ready!(plausible_renaming(problem, winner, &tally, (&mut self.renaming, budget)));
-        ready!(budget.spend(32 * prior.classes() * prior.classes()));
+        // A renaming is found again at each call, so paying after it could never end.
+        if renaming.is_none() {
+            ready!(budget.spend(32 * prior.classes() * prior.classes()));
+        }
         Poll::Ready(Ok(self.decide(problem, (winner, searches), &tally, renaming)))
     }
 
@@ -200,7 +203,7 @@ impl Judging {
         let grounds = Grounds {
             runs: mean(seen().map(|(_, runs)| runs.runs)),
             clarity: clarity(problem, winner),
-            drift: libm::sqrtf(mean(tight.map(|runs| runs.drift(runs.mean())))),
+            drift: compact::pow(mean(tight.map(|runs| runs.drift(runs.mean()))), 0.5),
             disorder: mean(seen().map(disorder)),
             margin: rival.map(|rival| rival.margin),
             disagreement,
@@ -245,7 +248,9 @@ fn clarity(problem: &Problem<'_>, winner: Candidate<'_>) -> f32 {
     let (prior, classes) = (problem.prior, problem.prior.classes().max(1));
     let adjacent = problem.label_pairs.iter().take(classes * classes).enumerate();
     let information: f32 = adjacent
-        .map(|(at, &p)| p * math::ln(p / (prior.share(at / classes) * prior.share(at % classes))))
+        .map(|(at, &p)| {
+            p * compact::ln(p / (prior.share(at / classes) * prior.share(at % classes)))
+        })
         .sum();
     let chance = 0.5 * problem.weight * (problem.stream.alphabet * (classes - 1)) as f32
         / winner.labels.len() as f32;
