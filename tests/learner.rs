@@ -6,7 +6,8 @@ use labelfree_core::learner::{Learner, Shape, Status};
 use labelfree_core::{Budget, Error, UNLABELLED};
 use rand::RngExt;
 
-use crate::support::{rng, uniform};
+use crate::support::{Folder, names, rng, uniform};
+use crate::windows::tones;
 
 pub const SHAPE: Shape = Shape { frames: 3072, ..Shape::new(4, 7) };
 pub type Washer = Learner<4, { SHAPE.words() }>;
@@ -173,30 +174,103 @@ fn wrong_sizes_are_refused_and_a_stopped_learner_does_nothing() {
 }
 
 #[test]
+fn faulty_sensors_leave_it_finite_and_as_accurate_as_before() {
+    let washer = Machine::washer();
+    let mut replay = replayed(&washer.prior().unwrap(), &washer.record(40, 1).inputs);
+    let before = balanced_error(&replay, &washer);
+    for seed in 0..3 {
+        let trace = replay.run(&washer.record(400, seed).with_faults(seed).inputs, &[]).unwrap();
+        assert!(trace.confidence.iter().all(|p| (0.0..=1.001).contains(p)));
+    }
+    replay.run(&washer.record(60, 3).inputs, &[]).unwrap();
+    assert_eq!(replay.status(), Status::Trusted);
+    assert!(before < 0.05 && balanced_error(&replay, &washer) < before + 0.01);
+}
+
+#[test]
+fn a_spike_among_the_first_frames_does_not_silence_its_feature() {
+    for at in [0, 1, 5] {
+        let (washer, mut frames) = (Machine::washer(), frames(60, 1));
+        frames[at][2] = 1e12;
+        let inputs = Recording::from_frames(&washer.sensors, frames.concat()).unwrap();
+        let error = balanced_error(&replayed(&washer.prior().unwrap(), &inputs), &washer);
+        assert!(error < 0.05, "{error} after a spike at {at}");
+    }
+}
+
+#[test]
+fn features_that_wander_or_flip_do_not_mislead_it() {
+    for seed in [1007, 1597, 1887] {
+        let Scenario { machine, cycles } = Scenario::random(Kind::Distractors, seed);
+        let inputs = machine.record(2 * cycles, seed).inputs;
+        let mut replay =
+            Replay::from_prior(&machine.prior().unwrap(), &inputs, |usual| usual, 0).unwrap();
+        let mut errors = Vec::new();
+        let watch = |_, is_new: bool, replay: &Replay| {
+            errors.extend(is_new.then(|| balanced_error(replay, &machine)));
+            Ok(())
+        };
+        replay.run_with(&inputs, &[], watch).unwrap();
+        assert!(!errors.is_empty() && errors.iter().all(|&error| error < 0.15), "{errors:?}");
+    }
+}
+
+#[test]
+fn the_smallest_slices_still_reach_a_symmetric_verdict() {
+    const SHAPE: Shape = Shape { frames: 256, ..Shape::new(1, 2) };
+    let prior = Prior::from_matrix(names(2), &[9.0, 1.0, 1.0, 9.0]).unwrap();
+    let mut learner = Learner::<1, { SHAPE.words() }>::new();
+    learner.start(SHAPE, prior.automaton(), 0).unwrap();
+    (0..SHAPE.frames / 2).for_each(|t| _ = learner.push(&[(t / 10 % 2) as f32]));
+    assert!((0..1_000_000).any(|_| learner.work(Budget::new(0)).is_ready()));
+    assert_eq!(learner.status(), Status::Ambiguous);
+}
+
+#[test]
+fn a_shape_is_cut_down_no_further_than_its_memory_asks() {
+    let bytes = 4 * SHAPE.words();
+    assert_eq!(SHAPE.within(bytes), SHAPE);
+    for part in [0.9, 0.6, 0.3] {
+        let budget = (part * bytes as f32) as usize;
+        let shape = SHAPE.within(budget);
+        assert!((budget - 400..=budget).contains(&(4 * shape.words())), "{shape:?}");
+    }
+    assert_eq!(SHAPE.within(0).check(), Ok(()));
+}
+
+#[test]
 fn the_command_reports_when_it_became_trusted() {
-    let (folder, washer) = (tempfile::tempdir().unwrap(), Machine::washer());
-    std::fs::write(folder.path().join("prior.toml"), washer.prior_toml()).unwrap();
-    let replay = |cycles, flags: &[&str]| {
-        let rows = frames(cycles, 1).into_iter().map(|[a, b, c, d]| format!("{a},{b},{c},{d}\n"));
-        std::fs::write(
-            folder.path().join("log.csv"),
-            "a,b,c,d\n".to_owned() + &rows.collect::<String>(),
-        )
-        .unwrap();
-        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_labelfree"));
-        command.current_dir(&folder).args(["replay", "log.csv", "--prior", "prior.toml", "--json"]);
-        let output = command.args(flags).output().unwrap();
-        (
-            output.status.code(),
-            serde_json::from_slice(&output.stdout).unwrap_or(serde_json::Value::Null),
-        )
-    };
-    let (code, report) = replay(30, &[]);
-    assert_eq!((code, report["status"].as_str()), (Some(0), Some("trusted")));
+    let (folder, washer) = (Folder::new(), Machine::washer());
+    folder.write("prior.toml", washer.prior_toml());
+    folder.write_frames("log.csv", &washer.record(30, 1).inputs);
+    folder.write_frames("short.csv", &washer.record(3, 1).inputs);
+    let replay = |flags: &str| folder.run(&format!("replay --prior prior.toml --json {flags}"));
+    let run = replay("log.csv --ram 40000");
+    let report = run.json();
+    assert_eq!((run.status, report["status"].as_str()), (0, Some("trusted")));
     assert_eq!(
         report["trusted_after"],
         report["events"].as_array().unwrap().last().unwrap()["after"]
     );
-    assert_eq!(replay(3, &[]).0, Some(3));
-    assert_eq!(replay(3, &["--lag", "9999"]).0, Some(1));
+    assert!((39_000..=40_000).contains(&report["ram_bytes"].as_u64().unwrap()));
+    assert_eq!(replay("short.csv").status, 3);
+    assert_eq!(replay("short.csv --lag 9999").status, 1);
+    assert_eq!(replay("short.csv --ram 1000").status, 1);
+}
+
+#[test]
+fn the_command_gives_a_windowed_model_the_frames_of_its_samples() {
+    let (folder, (test, truth)) = (Folder::new(), tones(4, 3));
+    folder.write("labels.csv", format!("label\n{}\n", tones(20, 1).1.join("\n")));
+    folder.write_frames("raw.csv", &tones(30, 2).0);
+    let rows =
+        test.features().1.chunks(2).zip(&truth).map(|(row, label)| format!("{},{label}\n", row[1]));
+    folder.write("test.csv", "mic.left,label\n".to_owned() + &rows.collect::<String>());
+    folder.write("known.csv", "frame,label\n100,low\n");
+    assert_eq!(folder.run("fit raw.csv --labels labels.csv --window 20 --out m.lfm").status, 0);
+    let run = folder.run("replay raw.csv --model m.lfm --known known.csv --test test.csv --json");
+    assert_eq!(run.status, 0, "{run:?}");
+    let report = run.json();
+    assert!(report["test"]["error"].as_f64().unwrap() < 0.03, "{report}");
+    assert!(report["searches"].as_u64() > Some(0) && report["features"][0] == "mic.left.mean");
 }

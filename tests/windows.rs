@@ -11,7 +11,7 @@ use crate::support::{Folder, assert_close, rng};
 const WINDOW: Window = Window::new(20).unwrap();
 
 /// A tone whose pitch alone tells the phase, beside a clock.
-fn tones(cycles: usize, seed: u64) -> (Recording, Vec<&'static str>) {
+pub fn tones(cycles: usize, seed: u64) -> (Recording, Vec<&'static str>) {
     let (mut rng, mut values, mut labels) = (rng(seed), Vec::new(), Vec::new());
     let phases = [("low", 0.5, 1500), ("middle", 1.2, 600), ("high", 2.4, 250)];
     for (label, pitch, shortest) in phases.repeat(cycles) {

@@ -1,6 +1,6 @@
 //! The device's learner, run over recordings.
 
-use labelfree_core::learner::{Label, Learning, Progress, Shape, Status};
+use labelfree_core::learner::{Learning, Progress, Shape, Status};
 use labelfree_core::{Budget, UNLABELLED};
 use serde::Serialize;
 
@@ -39,6 +39,8 @@ pub struct Replay {
 pub struct Trace {
     /// The class of each frame, or [`UNLABELLED`] where it gave none.
     pub labels: Vec<u8>,
+    /// The probability of each of those, or zero.
+    pub confidence: Vec<f32>,
     /// Each change of status, and each new model.
     pub events: Vec<Event>,
 }
@@ -97,7 +99,8 @@ impl Replay {
         Ok(Self { learning, memory, features, labels: prior.labels().to_vec() })
     }
 
-    /// A learner that starts from a model, and keeps adapting it.
+    /// A learner that starts from a model, and keeps adapting it. If that has a window, give the
+    /// learner [`Model::frames`], not samples.
     pub fn from_model(
         model: &Model,
         shape: impl FnOnce(Shape) -> Shape,
@@ -108,9 +111,21 @@ impl Replay {
         let shape = shape(Shape::of(features.len(), view.prior));
         let mut memory = memory_for(shape)?;
         let learning = Learning::from_model(shape, &view, seed, &mut memory).map_err(|_| {
-            Error::new("the learner adapts only a model of numeric columns with no hidden layer and no window; start it from the prior")
+            Error::new("the learner adapts only a model of numeric columns with no hidden layer; start it from the prior")
         })?;
         Ok(Self { learning, memory, features, labels: model.labels() })
+    }
+
+    /// The bytes of a learner of this shape, besides the stack. Its cursor is measured here, and is
+    /// smaller on a 32-bit part.
+    pub fn ram(shape: Shape) -> usize {
+        shape.words() * size_of::<f32>() + size_of::<Learning>()
+    }
+
+    /// The shape [cut down](Shape::within) until its [`ram`](Self::ram) is at most `bytes`, if it
+    /// can be. One that is past a limit stays as it is.
+    pub fn within(shape: Shape, bytes: usize) -> Shape {
+        shape.check().map_or(shape, |()| shape.within(bytes.saturating_sub(size_of::<Learning>())))
     }
 
     /// The name of each class.
@@ -154,7 +169,6 @@ impl Replay {
     ) -> Result<Trace> {
         let read = reader(inputs, &self.features)?;
         let (mut trace, mut frame) = (Trace::default(), vec![0.0; self.features.len()]);
-        let class = |label: Label| label.class as u8;
         for range in inputs.sequences().iter() {
             let mut given = Vec::with_capacity(range.len());
             for at in range.clone() {
@@ -165,9 +179,9 @@ impl Replay {
                     .ok()
                     .map(|index| known[index].label.into());
                 read(at, &mut frame);
-                given.extend(learning.push(&frame, known, memory)?.map(class));
+                given.extend(learning.push(&frame, known, memory)?);
                 if at + 1 == range.end {
-                    given.extend(std::iter::from_fn(|| learning.drain(memory)).map(class));
+                    given.extend(std::iter::from_fn(|| learning.drain(memory)));
                 }
                 Budget::finish(|budget| learning.work(*budget, memory))?;
                 let (status, models) = (learning.status(), learning.progress().models);
@@ -183,7 +197,9 @@ impl Replay {
             self.learning.skip(0);
             // Once labels start they never stop, so those given belong to the last frames.
             trace.labels.resize(range.end - given.len(), UNLABELLED);
-            trace.labels.append(&mut given);
+            trace.confidence.resize(trace.labels.len(), 0.0);
+            trace.labels.extend(given.iter().map(|label| label.class as u8));
+            trace.confidence.extend(given.iter().map(|label| label.confidence));
         }
         Ok(trace)
     }

@@ -1,5 +1,6 @@
-//! Prints the learner's tables: `streaming sets FOLDER SET…`, `streaming simulated COUNT [FIRST]`
-//! and `streaming idle COUNT`. `firmware/tools/learn-set` runs `streaming feed FOLDER SET SEED FILE`.
+//! Prints the learner's tables: `streaming sets FOLDER SET…`, `streaming simulated COUNT [FIRST]`,
+//! `streaming idle COUNT [FIRST]` and `streaming endurance MILLIONS [SEED]`.
+//! `firmware/tools/learn-set` runs `streaming feed FOLDER SET SEED BYTES FILE`.
 
 use std::path::Path;
 use std::{env, fs};
@@ -12,7 +13,7 @@ use labelfree_core::learner::{Shape, Status};
 use labelfree_core::model::{Names, StoredPrior};
 use rayon::prelude::*;
 
-const USAGE: &str = "usage: streaming sets FOLDER SET… | simulated COUNT [FIRST] | idle COUNT";
+const USAGE: &str = "usage: streaming sets FOLDER SET… | simulated COUNT [FIRST] | idle COUNT [FIRST] | endurance MILLIONS [SEED]";
 const SEEDS: u32 = 5;
 /// Each set is also streamed from this many starting points, since a learner depends on the order.
 const TURNS: usize = 10;
@@ -24,13 +25,15 @@ fn main() -> Result<(), String> {
     let number = |at: usize| arguments.get(at).and_then(|text| text.parse::<u64>().ok());
     let printed = match (arguments.first().map(String::as_str), number(1)) {
         (Some("sets"), _) if arguments.len() > 2 => sets(Path::new(&arguments[1]), &arguments[2..]),
-        (Some("feed"), _) if arguments.len() == 5 => feed(
+        (Some("feed"), _) if arguments.len() == 6 => feed(
             &Path::new(&arguments[1]).join(&arguments[2]),
             number(3).ok_or(USAGE)? as u32,
-            Path::new(&arguments[4]),
+            number(4).ok_or(USAGE)? as usize,
+            Path::new(&arguments[5]),
         ),
         (Some("simulated"), Some(count)) => simulated(count, number(2).unwrap_or(0)),
-        (Some("idle"), Some(count)) => idle(count),
+        (Some("idle"), Some(count)) => idle(count, number(2).unwrap_or(0)),
+        (Some("endurance"), Some(millions)) => endurance(millions, number(2).unwrap_or(0)),
         _ => return Err(USAGE.into()),
     };
     printed.map_err(|error| error.to_string())
@@ -42,10 +45,10 @@ fn read_set(set: &Path) -> Result<(Prior, Recording, Recording)> {
     Ok((prior, Recording::read(set.join("inputs.csv"))?, Recording::read(set.join("test.csv"))?))
 }
 
-/// Writes a set as the firmware's `learner_costs` reads it, and prints its shape.
-fn feed(set: &Path, seed: u32, file: &Path) -> Result<()> {
+/// Writes a set as the firmware's `learner_costs` reads it, and prints its shape within `bytes`.
+fn feed(set: &Path, seed: u32, bytes: usize, file: &Path) -> Result<()> {
     let (prior, inputs, test) = read_set(set)?;
-    let replay = Replay::from_prior(&prior, &inputs, |usual| usual, seed)?;
+    let replay = Replay::from_prior(&prior, &inputs, |usual| usual.within(bytes), seed)?;
     let labels: String = prior.labels().iter().flat_map(|label| [label, "\0"]).collect();
     let stored =
         StoredPrior { automaton: prior.automaton(), frame_seconds: None, labels: Names(&labels) };
@@ -199,7 +202,7 @@ fn simulated(count: u64, first: u64) -> Result<()> {
 }
 
 /// Machines that are 99% idle: when each is trusted, and what 30 idle days at one frame a second do.
-fn idle(count: u64) -> Result<()> {
+fn idle(count: u64, first: u64) -> Result<()> {
     const DAY: f32 = 86_400.0;
     println!(
         "| Machine | Noise | Trusted in cycle | Balanced error | Largest change in recall | Status |\n|---|---|---|---|---|---|"
@@ -237,7 +240,47 @@ fn idle(count: u64) -> Result<()> {
             replay.status()
         ))
     };
-    let rows: Vec<_> = (0..count).into_par_iter().map(row).collect::<Result<_>>()?;
+    let rows: Vec<_> = (first..first + count).into_par_iter().map(row).collect::<Result<_>>()?;
     rows.iter().for_each(|row| println!("{row}"));
+    Ok(())
+}
+
+/// One learner on a washer with faulty sensors. After each stretch a frozen copy labels a clean log.
+fn endurance(millions: u64, seed: u64) -> Result<()> {
+    /// The cycles in a stretch: about 100,000 frames.
+    const CYCLES: usize = 400;
+    const PARTS: u64 = 10;
+    println!(
+        "| Frames | Error on the stream | Median test error | Worst | Searches | Models | Not finite |\n|---|---|---|---|---|---|---|"
+    );
+    let washer = Machine::washer();
+    let test = washer.record(20, !seed).labelled();
+    let mut replay = Replay::from_prior(&washer.prior()?, &test, |usual| usual, seed as u32)?;
+    let mut seeds = seed << 32..;
+    for part in 1..=PARTS {
+        let (mut errors, mut frames, mut wrong, mut not_finite) = (Vec::new(), 0, 0, 0);
+        for seed in seeds.by_ref() {
+            let log = washer.record(CYCLES, seed).with_faults(!seed);
+            let trace = replay.run(&log.inputs, &[])?;
+            frames += log.truth.len();
+            wrong += trace.labels.iter().zip(&log.truth).filter(|(a, b)| a != b).count();
+            not_finite += trace.confidence.iter().filter(|p| !p.is_finite()).count();
+            errors.push(100.0 * replay.test(&test)?.error);
+            if replay.progress().frames >= millions * 1_000_000 * part / PARTS {
+                break;
+            }
+        }
+        errors.sort_by(f64::total_cmp);
+        let done = replay.progress();
+        println!(
+            "| {} | {:.1}% | {:.1}% | {:.1}% | {} | {} | {not_finite} |",
+            done.frames,
+            100.0 * wrong as f64 / frames as f64,
+            errors[errors.len() / 2],
+            errors[errors.len() - 1],
+            done.searches,
+            done.models,
+        );
+    }
     Ok(())
 }

@@ -4,6 +4,7 @@ use core::task::{Poll, ready};
 
 use super::Shape;
 use super::parts::Parts;
+use super::relevance::Reweighing;
 use super::schedule::Finding;
 use super::teacher::{JUMP_WEIGHT, Tables};
 use crate::arena::Arena;
@@ -31,6 +32,8 @@ const EFFORT: Effort = Effort {
 };
 /// To check a trusted model: the model itself, and one flat start.
 const SETTLED_STARTS: usize = 2;
+/// A cycle that follows nothing but a feature that flips by itself reaches a clarity of about 0.2.
+const WARY_CLARITY: f32 = 0.25;
 /// Forward rows: enough to sweep 256 frames in two passes, and any store in four.
 const ROWS: usize = 31;
 const ROWS_FOR_LONG_STORES: usize = 61;
@@ -41,6 +44,7 @@ pub(super) struct Attempt {
     stage: Stage,
     weights: Weights,
     search: Search,
+    reweighing: Reweighing,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +66,7 @@ impl Attempt {
             stage: Stage::Pairs(LabelPairs::default()),
             weights,
             search: Search::default(),
+            reweighing: Reweighing::default(),
         })
     }
 
@@ -99,8 +104,9 @@ impl Attempt {
         let memory =
             core::mem::take(&mut parts.search).split_at_mut_checked(Self::pair_words(shape));
         let finding = ready!(self.search(shape, parts, memory.ok_or(Error::Shape)?, budget))?;
+        ready!(self.reweighing.step(parts, &finding.tables, budget));
         ready!(budget.spend(16 * shape.table()));
-        Poll::Ready(Ok(parts.conclude(shape, &finding)))
+        Poll::Ready(Ok(parts.conclude(shape, &finding, self.reweighing.was_misled())))
     }
 
     fn search<'m>(
@@ -156,7 +162,13 @@ impl Attempt {
         if let Stage::Judge(judging) = &mut self.stage {
             let judgement =
                 ready!(judging.step(problem, &[math::row(&kept, count, 0)], scratch, budget))?;
-            self.stage = Stage::Count(judgement.reason, 0);
+            let is_faint = parts.schedule.is_wary() && judgement.grounds.clarity < WARY_CLARITY;
+            let reason = if is_faint && judgement.reason == Reason::Clear {
+                Reason::Faint
+            } else {
+                judgement.reason
+            };
+            self.stage = Stage::Count(reason, 0);
             tables_in(shape, scratch)?.clear();
         }
         let Stage::Count(reason, frame) = &mut self.stage else { return Poll::Pending };

@@ -10,6 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use super::Shape;
 use crate::arena::{Arena, words};
 use crate::math;
+use crate::scaling::Scale;
 
 /// A frame starts an entry if its squared distance is this many times the mean.
 const FAR: f32 = 2.0;
@@ -38,6 +39,8 @@ struct Upkeep {
     since_join: u32,
     /// Counts frames, for the entries to take turns by.
     turn: u32,
+    /// The entry that was nearest to the latest frame.
+    latest: u32,
 }
 
 /// What a frame did to the symbols: `freed` was joined to `kept`, and then split from `parent`.
@@ -52,22 +55,37 @@ pub(super) struct Entries<'a> {
     upkeep: &'a mut Upkeep,
     entries: &'a mut [Entry],
     centres: &'a mut [f32],
-    /// The square of each feature's gain.
-    pub metric: &'a mut [f32],
+    /// The square of each feature's gain, times its relevance.
+    metric: &'a mut [f32],
+    /// How much each feature has to do with the classes, up to one.
+    pub relevance: &'a mut [f32],
 }
 
 impl<'a> Entries<'a> {
     pub const fn words(shape: Shape) -> usize {
-        words::<Upkeep>(1) + words::<Entry>(shape.symbols) + (shape.symbols + 1) * shape.features
+        words::<Upkeep>(1) + words::<Entry>(shape.symbols) + (shape.symbols + 2) * shape.features
     }
 
     pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Option<Self> {
         Some(Self {
             upkeep: arena.one()?,
-            entries: arena.take(shape.symbols),
-            centres: arena.take(shape.symbols * shape.features),
-            metric: arena.take(shape.features),
+            entries: arena.part(shape.symbols),
+            centres: arena.part(shape.symbols * shape.features),
+            metric: arena.part(shape.features),
+            relevance: arena.part(shape.features),
         })
+    }
+
+    pub fn rescale(&mut self, scales: impl Iterator<Item = Scale>) {
+        for ((weight, relevance), scale) in self.metric.iter_mut().zip(&*self.relevance).zip(scales)
+        {
+            *weight = relevance * scale.gain * scale.gain;
+        }
+    }
+
+    /// One feature of each centre.
+    pub fn coordinates(&self, feature: usize) -> impl Iterator<Item = f32> + Clone {
+        math::column(self.centres, self.metric.len(), feature)
     }
 
     /// Scales every weight, so that the entries give way sooner. Zero frees them all.
@@ -77,19 +95,37 @@ impl<'a> Entries<'a> {
         }
     }
 
-    /// The entry with the least squared distance from `point` times `factor` of its symbol
-    /// and weight, and that product. A factor of zero leaves an entry out.
-    /// Most sums are given up after a few features.
-    #[inline(always)]
-    fn closest(&self, point: &[f32], factor: impl Fn(usize, f32) -> f32) -> Option<(usize, f32)> {
+    /// Lets go of the entries whose counts in the model's table have faded. Those fade only as their
+    /// class's own frames arrive, so what a fault has left goes, and a rare class's entries stay.
+    pub fn retire(&mut self, counts: &[f32], classes: usize) {
+        /// Less than one frame's count, and a weight that makes a join all but free.
+        const FADED: f32 = 0.1;
+        const RETIRED: f32 = 1e-3;
+        for (entry, counts) in self.entries.iter_mut().zip(math::rows(counts, classes)) {
+            if counts.iter().all(|&count| count < FADED) {
+                entry.weight = math::min(entry.weight, RETIRED);
+            }
+        }
+    }
+
+    /// The entry that is cheapest to join `point` with, and that cost, unless all are free. Ward's
+    /// cost for the weights `v` and `w` is `v w / (v + w)` times the squared distance; a `point` with
+    /// no entry of its `own` costs just that distance.
+    ///
+    /// Most sums are given up after a few features, and the sooner if the `guess` is good.
+    #[inline(never)]
+    fn closest(&self, point: &[f32], own: Option<usize>, guess: usize) -> Option<(usize, f32)> {
         let (mut best, mut least) = (None, f32::MAX);
-        let entries = self.entries.iter().zip(math::rows(self.centres, self.metric.len()));
-        'entries: for (symbol, (entry, centre)) in entries.enumerate() {
-            let factor = factor(symbol, entry.weight);
-            if factor == 0.0 {
+        let own_weight = own.and_then(|own| self.entries.get(own)).map(|entry| entry.weight);
+        'entries: for turn in 0..self.entries.len() {
+            let symbol = if turn == 0 { guess } else { turn - usize::from(turn <= guess) };
+            let weight = self.entries.get(symbol).map_or(0.0, |entry| entry.weight);
+            if weight == 0.0 || own == Some(symbol) {
                 continue;
             }
+            let factor = own_weight.map_or(1.0, |own| own * weight / (own + weight));
             let (bound, mut sum) = (least / factor, 0.0);
+            let centre = math::row(self.centres, point.len(), symbol);
             for ((c, x), weight) in centre.iter().zip(point).zip(&*self.metric) {
                 sum += (c - x) * (c - x) * weight;
                 if sum >= bound {
@@ -102,9 +138,10 @@ impl<'a> Entries<'a> {
     }
 
     /// The nearest entry and its squared distance, unless all are free.
-    #[inline(never)]
-    pub fn nearest(&self, frame: &[f32]) -> Option<(usize, f32)> {
-        self.closest(frame, |_, weight| f32::from(weight > 0.0))
+    pub fn nearest(&mut self, frame: &[f32]) -> Option<(usize, f32)> {
+        let nearest = self.closest(frame, None, self.upkeep.latest as usize)?;
+        self.upkeep.latest = nearest.0 as u32;
+        Some(nearest)
     }
 
     /// The symbol of a frame, which the codebook learns from.
@@ -148,14 +185,10 @@ impl<'a> Entries<'a> {
         }
     }
 
-    /// Ward's cost of joining two entries is `v w / (v + w)` times their squared distance.
     fn find_partner(&mut self, symbol: usize) -> Option<Entry> {
-        let own = self.entries.get(symbol)?.weight;
-        let factor = |other, weight| {
-            if other == symbol || weight == 0.0 { 0.0 } else { own * weight / (own + weight) }
-        };
-        let (partner, cost) =
-            self.closest(math::row(self.centres, self.metric.len(), symbol), factor)?;
+        let former = self.entries.get(symbol).filter(|entry| entry.weight > 0.0)?.partner as usize;
+        let centre = math::row(self.centres, self.metric.len(), symbol);
+        let (partner, cost) = self.closest(centre, Some(symbol), former)?;
         let entry = self.entries.get_mut(symbol)?;
         (entry.partner, entry.cost) = (partner as u32, cost);
         Some(*entry)

@@ -7,13 +7,13 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Shape;
 use super::codebook::Renaming;
+use super::smoother::{Queue, Smoother};
 use super::student::Student;
-use super::teacher::{Tables, Teacher};
+use super::teacher::Tables;
 use crate::arena::{Arena, words};
-use crate::decode::FixedLag;
 use crate::prior::Automaton;
 use crate::scaling::Scale;
-use crate::{Token, math};
+use crate::{Token, compact, math};
 
 /// The evidence for the other classes in a frame whose label is known, and for one ruled out.
 const RULED_OUT: f32 = 1e-6;
@@ -103,13 +103,16 @@ impl<'a> Knowledge<'a> {
         }
     }
 
-    /// Writes `(p(symbol | class) ^ (1 − m) · (q / share) ^ m) ^ weight`, `m` being the student's say.
-    fn weigh(&self, scaled: &[f32], token: Token, weight: f32, evidence: &mut [f32]) {
-        let say = self.student.say();
+    /// Writes `(p(symbol | class) ^ (1 − m) · (q / share) ^ m) ^ weight` as the evidence for the
+    /// labels, `m` being the student's say, and `p(symbol | class) ^ (CAUTION · weight)` as the teacher's.
+    fn weigh(&self, scaled: &[f32], token: Token, [evidence, teachers]: [&mut [f32]; 2]) {
+        let (say, weight) = (self.student.say(), self.health.weight);
         self.student.logarithms(scaled, evidence);
-        let by_table = self.tables.logarithms(token).chain(core::iter::repeat(0.0));
-        for (evidence, by_table) in evidence.iter_mut().zip(by_table) {
-            *evidence = math::exp(weight * (say * *evidence + (1.0 - say) * by_table));
+        let counts = self.tables.row(token);
+        for (class, (evidence, teachers)) in evidence.iter_mut().zip(teachers).enumerate() {
+            let by_table = self.tables.logarithm(counts, class).unwrap_or(0.0);
+            *evidence = compact::exp(weight * (say * *evidence + (1.0 - say) * by_table));
+            *teachers = compact::exp(CAUTION * weight * by_table);
         }
     }
 
@@ -139,33 +142,22 @@ struct Note {
 pub(super) struct Window<'a> {
     notes: &'a mut [Note],
     frames: &'a mut [f32],
-    evidence: &'a mut [f32],
-    smoother: &'a mut [f32],
-    teacher: Teacher<'a>,
+    labels: Smoother<'a>,
+    teacher: Smoother<'a>,
 }
 
 impl<'a> Window<'a> {
-    /// [`FixedLag::words`] for any prior of this shape.
-    const fn smoother_words(shape: Shape) -> usize {
-        3 * (shape.states + 1) + (shape.lag + 4) * shape.classes
-    }
-
     pub const fn words(shape: Shape) -> usize {
         let slots = shape.lag + 1;
-        words::<Note>(slots)
-            + slots * shape.features
-            + shape.classes
-            + Self::smoother_words(shape)
-            + Teacher::words(shape)
+        words::<Note>(slots) + slots * shape.features + 2 * Smoother::words(shape)
     }
 
     pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Self {
         Self {
-            notes: arena.take(shape.lag + 1),
-            frames: arena.take((shape.lag + 1) * shape.features),
-            evidence: arena.take(shape.classes),
-            smoother: arena.take(Self::smoother_words(shape)),
-            teacher: Teacher::cut(shape, arena),
+            notes: arena.part(shape.lag + 1),
+            frames: arena.part((shape.lag + 1) * shape.features),
+            labels: Smoother::cut(shape, arena),
+            teacher: Smoother::cut(shape, arena),
         }
     }
 
@@ -187,26 +179,12 @@ pub(super) struct Sight<'a> {
 }
 
 /// The cursor over a [`Window`], for one sequence.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Labeller {
-    smoother: FixedLag,
-    /// The slot of the oldest frame that waits, and how many do.
-    oldest: usize,
-    waiting: usize,
-    /// Frames that the teacher has settled in a row, wrapping to an even number above zero.
-    taught: u32,
-    is_begun: bool,
+    queue: Queue,
 }
 
 impl Labeller {
-    pub const fn new(lag: usize) -> Self {
-        Self { smoother: FixedLag::new(lag), oldest: 0, waiting: 0, taught: 0, is_begun: false }
-    }
-
-    fn slot(&self, age: usize, slots: usize) -> usize {
-        if self.oldest + age < slots { self.oldest + age } else { self.oldest + age - slots }
-    }
-
     /// Takes a frame and labels the one `lag` before it; or, with no frame, the next that waits.
     pub fn step(
         &mut self,
@@ -215,72 +193,70 @@ impl Labeller {
         window: &mut Window<'_>,
         sight: Option<Sight<'_>>,
     ) -> Option<Label> {
-        let posterior = match sight {
-            Some(sight) => {
-                self.take(sight, model, window)?;
-                self.smoother.push(prior, window.evidence, window.smoother)
-            }
-            None => self.smoother.drain(prior, window.smoother),
-        };
-        let posterior = posterior.ok()??;
-        let (slots, class) = (window.notes.len(), math::argmax(posterior.iter().copied()));
-        let note = *window.notes.get(self.oldest)?;
+        let (slots, is_draining) = (window.notes.len(), sight.is_none());
+        if let Some(sight) = sight {
+            self.take(sight, model, window)?;
+        }
+        let queue = self.queue;
+        if queue.waiting < if is_draining { 1 } else { slots } {
+            return None;
+        }
+        self.queue.release(slots);
+        window.labels.settle(prior, (queue, slots), true);
+        let class = math::argmax(window.labels.posterior.iter().copied());
+        let label = Label { class, confidence: *window.labels.posterior.get(class)? };
+        let note = *window.notes.get(queue.oldest)?;
         let is_lesson = note.is_lesson != 0
-            && (self.taught.is_multiple_of(THINNING) || !model.student.is_grown());
+            && (queue.released.is_multiple_of(THINNING) || !model.student.is_grown());
         if note.is_lesson != 0 {
             model.watch(usize::from(note.favourite) != class, period);
         }
-        let ring = (0..self.waiting).map(|age| self.slot(age, slots));
-        if let Some(change) = window.teacher.settle(prior, (self.taught, is_lesson), ring) {
-            let is_taught = model.health.untaught <= 0.0;
-            let target = if is_taught { &*window.teacher.posterior } else { posterior };
-            target
-                .iter()
-                .enumerate()
-                .for_each(|(class, &p)| model.tables.count(note.token, class, p));
-            model.tables.fade();
-            if let Some(next) = window.notes.get(self.slot(1, slots)).filter(|_| self.waiting > 1) {
-                model.tables.count_jump(next.token, change);
-            }
-            if is_taught {
-                let scaled =
-                    math::row(window.frames, window.frames.len() / slots.max(1), self.oldest);
-                let weight = math::min(RUN_WEIGHT / prior.duration(class).0.min(period), 1.0);
-                model.student.learn(scaled, (target, weight), window.evidence);
-            } else {
-                model.health.untaught -= 1.0;
-            }
+        let Some(change) = window.teacher.settle(prior, (queue, slots), is_lesson) else {
+            return Some(label);
+        };
+        let is_taught = model.health.untaught <= 0.0;
+        let (target, scratch) = (&*window.teacher.posterior, &mut *window.labels.posterior);
+        for (class, &p) in if is_taught { target } else { &*scratch }.iter().enumerate() {
+            model.tables.count(note.token, class, p);
         }
-        (self.oldest, self.waiting) = (self.slot(1, slots), self.waiting - 1);
-        self.taught = self.taught.checked_add(1).unwrap_or(2);
-        Some(Label { class, confidence: *posterior.get(class)? })
+        model.tables.fade();
+        if let Some(next) = window.notes.get(self.queue.oldest).filter(|_| queue.waiting > 1) {
+            model.tables.count_jump(next.token, change);
+        }
+        if is_taught {
+            let scaled = math::row(window.frames, window.frames.len() / slots.max(1), queue.oldest);
+            let weight = math::min(RUN_WEIGHT / prior.duration(class).0.min(period), 1.0);
+            model.student.learn(scaled, (target, weight), scratch);
+        } else {
+            model.health.untaught -= 1.0;
+        }
+        Some(label)
     }
 
-    /// Puts a frame in the ring, and its evidence in `window.evidence`.
+    /// Puts a frame and its evidence in the rings.
     fn take(
         &mut self,
-        sight: Sight<'_>,
+        Sight { frame, token, known, is_lesson }: Sight<'_>,
         model: &mut Knowledge<'_>,
         window: &mut Window<'_>,
     ) -> Option<()> {
-        let (Sight { frame, token, known, is_lesson }, weight) = (sight, model.health.weight);
-        if !core::mem::replace(&mut self.is_begun, true) {
+        if (self.queue.waiting, self.queue.released) == (0, 0) {
             model.student.begin_sequence();
         }
-        let slot = self.slot(self.waiting, window.notes.len());
-        window.evidence.fill(1.0);
+        let slot = self.queue.slot(self.queue.waiting, window.notes.len());
+        let evidence = window.labels.observe(slot, 1.0);
+        let teachers = window.teacher.observe(slot, model.tables.odds(token));
         if !frame.is_empty() {
             let scaled = math::row_mut(window.frames, frame.len(), slot);
             model.student.scale(frame, scaled);
-            model.weigh(scaled, token, weight, window.evidence);
+            model.weigh(scaled, token, [evidence, teachers]);
         }
-        model.restrict(known, window.evidence);
-        let evidence = window.teacher.observe(&model.tables, token, CAUTION * weight, slot);
         model.restrict(known, evidence);
-        let favourite = math::argmax(window.evidence.iter().copied()) as u8;
+        model.restrict(known, teachers);
+        let favourite = math::argmax(evidence.iter().copied()) as u8;
         *window.notes.get_mut(slot)? =
             Note { token, favourite, is_lesson: (is_lesson && !frame.is_empty()).into() };
-        self.waiting += 1;
+        self.queue.waiting += 1;
         Some(())
     }
 }

@@ -83,7 +83,7 @@ impl Learning {
             shape,
             status: parts.schedule.status(),
             progress: Progress::default(),
-            labeller: Labeller::new(shape.lag),
+            labeller: Labeller::default(),
             attempt: Attempt::if_due(parts),
             is_frozen: false,
             follows: false,
@@ -176,9 +176,8 @@ impl Learning {
 
     fn tokenise(&self, parts: &mut Parts<'_>, frame: &[f32], learns: bool) -> Token {
         if learns {
-            parts.signal.learn(frame);
-            let metric = parts.entries.metric.iter_mut().zip(parts.signal.scales());
-            metric.for_each(|(weight, scale)| *weight = scale.gain * scale.gain);
+            parts.signal.learn(frame, (self.shape.frames / 4) as u16);
+            parts.entries.rescale(parts.signal.scales());
         }
         parts.signal.saturate(frame, parts.frame);
         let persists = parts.priors[0].pace().period >= 2.0 * self.shape.classes as f32;
@@ -224,7 +223,7 @@ impl Learning {
     /// Passes over `frames` that are not pushed, and starts a new sequence.
     pub fn skip(&mut self, frames: u64) {
         self.progress.frames = self.progress.frames.saturating_add(frames);
-        (self.labeller, self.follows, self.busy) = (Labeller::new(self.shape.lag), false, 0);
+        (self.labeller, self.follows, self.busy) = (Labeller::default(), false, 0);
         self.has_gap = true;
     }
 

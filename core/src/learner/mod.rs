@@ -36,8 +36,9 @@
 //! | Whether the machine is idle | every frame | `pause` |
 //! | Frames to symbols | every frame | `codebook` |
 //! | The latest symbols, less the idle ones | every frame | `store` |
-//! | Labels, and learning from them | every frame, once trusted | `labeller`, `teacher`, `student` |
+//! | Labels, and learning from them | every frame, once trusted | `labeller`, `smoother`, `teacher`, `student` |
 //! | The [search](crate::search) and its verdict | in slices, when the store has enough | `attempt`, `schedule` |
+//! | Which features count | after each search | `relevance` |
 
 mod attempt;
 #[cfg(feature = "storage")]
@@ -48,9 +49,11 @@ mod learning;
 mod owner;
 mod parts;
 mod pause;
+mod relevance;
 mod schedule;
 mod shape;
 mod signal;
+mod smoother;
 mod status;
 mod store;
 mod student;

@@ -64,8 +64,8 @@ impl<'a> Parts<'a> {
             proposal: Tables::cut(shape, arena)?,
             priors: [Prior::cut(shape, arena)?, Prior::cut(shape, arena)?],
             window: Window::cut(shape, arena),
-            frame: arena.take(shape.features),
-            search: arena.take(Attempt::words(shape)),
+            frame: arena.part(shape.features),
+            search: arena.part(Attempt::words(shape)),
         })
     }
 }
@@ -96,8 +96,8 @@ impl<'a> Prior<'a> {
     fn cut(shape: Shape, arena: &mut Arena<'a>) -> Option<Self> {
         Some(Self {
             header: arena.one()?,
-            nodes: arena.take(shape.classes),
-            links: arena.take(Self::most_links(shape)),
+            nodes: arena.part(shape.classes),
+            links: arena.part(Self::most_links(shape)),
         })
     }
 

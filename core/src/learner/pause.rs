@@ -8,16 +8,16 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Shape;
 use crate::arena::{Arena, words};
-use crate::math;
 use crate::prior::Automaton;
+use crate::{compact, math};
 
 /// The weight of a new frame in the two means.
-const FAST: f32 = 1.0 / 4.0;
+const FAST: f32 = 1.0 / 8.0;
 const SLOW: f32 = 1.0 / 24.0;
 /// The median of the square of a standard normal.
 const MEDIAN: f32 = 0.455;
 /// Noise raises an alarm on fewer than `e` to the minus this of the frames.
-const SURPRISE: f32 = 9.0;
+const SURPRISE: f32 = 6.0;
 /// This many alarms in short order are a real burst of activity.
 const ALARMS: u32 = 4;
 
@@ -92,7 +92,7 @@ impl<'a> Watch<'a> {
     }
 
     pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Option<Self> {
-        Some(Self { attention: arena.one()?, features: arena.take(shape.features) })
+        Some(Self { attention: arena.one()?, features: arena.part(shape.features) })
     }
 
     /// Whether the level is changing: `Σ (fast − slow)² / variance > m + 2 √(m x) + 2 x`, which is
@@ -120,7 +120,7 @@ impl<'a> Watch<'a> {
             };
         }
         let count = self.features.len() as f32;
-        sum > count + 2.0 * math::pow(count * SURPRISE, 0.5) + 2.0 * SURPRISE
+        sum > count + 2.0 * compact::pow(count * SURPRISE, 0.5) + 2.0 * SURPRISE
     }
 
     /// Moves on by one frame.

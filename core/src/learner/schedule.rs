@@ -19,8 +19,10 @@ const FIRST_CYCLES: f32 = 8.0;
 const SAME: f32 = 0.65;
 /// With less overlap than this, the same labelling has found better boundaries.
 const UNCHANGED: f32 = 0.85;
-/// The clear verdicts in a row that a labelling needs.
+/// The clear verdicts that a labelling needs, in searches that it wins in a row.
 const WINS: u32 = 2;
+/// The same once slow features have misled a search: the store forgets them only by halves.
+const WINS_WHEN_WARY: u32 = 3;
 /// The same if it does without a class, which may only be rare.
 const WINS_WITH_UNSEEN: u32 = 4;
 /// Searches that lead nowhere follow each other at once this many times.
@@ -42,10 +44,12 @@ pub(super) struct Schedule {
     rest: u32,
     /// Searches since the last news.
     streak: u32,
-    /// The proposal's clear verdicts in a row.
+    /// The proposal's clear verdicts.
     wins: u32,
     /// Whether idle has been found to crowd out the rest, so that pauses are cut even with no model.
     cuts_pauses: u32,
+    /// Whether slow features that say nothing have misled a search.
+    is_wary: u32,
 }
 
 /// What a search found.
@@ -74,6 +78,10 @@ impl Schedule {
         self.cuts_pauses != 0
     }
 
+    pub fn is_wary(&self) -> bool {
+        self.is_wary != 0
+    }
+
     /// Waits for an empty store to fill by half; or, where activity is scarce, for a few cycles.
     fn begin(&mut self, shape: Shape, pace: Pace) {
         let cycles = if pace.hold > 0 { (FIRST_CYCLES * pace.period) as usize } else { usize::MAX };
@@ -91,6 +99,7 @@ impl Parts<'_> {
         self.proposal.clear();
         self.signal.forget();
         self.entries.fade(0.0);
+        self.entries.relevance.fill(1.0);
     }
 
     /// Whether to search now. If not, there is room for the next token.
@@ -102,6 +111,9 @@ impl Parts<'_> {
         if is_full {
             schedule.rest -= 1;
             self.store.halve();
+            if schedule.status() == Status::Trusted {
+                self.entries.retire(self.model.tables.symbols, self.model.tables.classes.len());
+            }
         }
         false
     }
@@ -112,8 +124,8 @@ impl Parts<'_> {
         Some(&self.proposal).filter(|proposal| !proposal.is_empty()).or(model)
     }
 
-    /// Acts on a search, and says whether the model is new.
-    pub fn conclude(&mut self, shape: Shape, finding: &Finding<'_>) -> bool {
+    /// Acts on a search, and says whether the model is new. One that `was_misled` counts for nothing.
+    pub fn conclude(&mut self, shape: Shape, finding: &Finding<'_>, was_misled: bool) -> bool {
         let (before, verdict) = (self.schedule.status(), finding.reason.verdict());
         if before != Status::Trusted && verdict != Verdict::Trusted && self.is_crowded_out(finding)
         {
@@ -122,7 +134,11 @@ impl Parts<'_> {
             self.start_over(shape, if before.gives_labels() { before } else { Status::Learning });
             return false;
         }
-        let is_adopted = self.weigh(finding);
+        if was_misled {
+            (self.schedule.wins, self.schedule.is_wary) = (0, 1);
+            self.proposal.clear();
+        }
+        let is_adopted = !was_misled && self.weigh(finding);
         let schedule = &mut *self.schedule;
         schedule.set(match verdict {
             _ if is_adopted => Status::Trusted,
@@ -133,8 +149,8 @@ impl Parts<'_> {
         });
 
         let is_settled = schedule.is_settled();
-        schedule.streak =
-            if schedule.wins > 0 || is_adopted { 0 } else { schedule.streak.saturating_add(1) };
+        let is_news = is_adopted || schedule.wins > 0 && verdict == Verdict::Trusted;
+        schedule.streak = if is_news { 0 } else { schedule.streak.saturating_add(1) };
         let doublings = if is_settled {
             schedule.streak + SETTLED_REST
         } else {
@@ -175,9 +191,14 @@ impl Parts<'_> {
             .any(|(&frames, &share)| frames > 0.0 && share == 0.0);
         let upholds = schedule.status() == Status::Trusted && overlap > SAME && !adds_class;
         let wins = if found.overlap(&self.proposal) > SAME { schedule.wins } else { 0 };
-        schedule.wins = if verdict == Verdict::Trusted && !upholds { wins + 1 } else { 0 };
+        schedule.wins = match finding.reason {
+            Reason::Clear if !upholds => wins + 1,
+            Reason::Rival if !upholds => wins,
+            _ => 0,
+        };
+        let needed = if schedule.is_wary() { WINS_WHEN_WARY } else { WINS };
         let is_adopted =
-            schedule.wins >= if found.classes.contains(&0.0) { WINS_WITH_UNSEEN } else { WINS };
+            schedule.wins >= if found.classes.contains(&0.0) { WINS_WITH_UNSEEN } else { needed };
         self.proposal.clear();
         if is_adopted {
             schedule.wins = 0;

@@ -56,6 +56,28 @@ impl Shape {
         }
     }
 
+    /// This shape, cut down until its [`words`](Self::words) take at most `bytes`, or as far as it
+    /// can be: then [`start`](super::Learner::start) still refuses memory that is too small.
+    ///
+    /// What costs the least accuracy goes first: states and then symbols down to 4 for each class,
+    /// frames down to 1,024, and then all three down to their limits.
+    #[must_use]
+    pub const fn within(mut self, bytes: usize) -> Self {
+        let (classes, fewest_frames) = (self.classes, *Self::FRAMES.start());
+        while self.words() > bytes / size_of::<f32>() {
+            match self {
+                Self { states, .. } if states > 4 * classes => self.states -= 1,
+                Self { symbols, .. } if symbols > 4 * classes => self.symbols -= 1,
+                Self { frames, .. } if frames > 1024 => self.frames -= 1,
+                Self { states, .. } if states > classes => self.states -= 1,
+                Self { symbols, .. } if symbols > classes => self.symbols -= 1,
+                Self { frames, .. } if frames > fewest_frames => self.frames -= 1,
+                _ => break,
+            }
+        }
+        self
+    }
+
     /// The words of memory that a learner of this shape needs.
     pub const fn words(self) -> usize {
         Parts::words(self)

@@ -4,15 +4,17 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Shape;
 use crate::arena::{Arena, words};
-use crate::math;
 use crate::scaling::{SATURATION, Scale};
 use crate::search::jump_level;
+use crate::{compact, math};
 
 /// Bins of the histogram of jumps, and the span of `ln size` that they cover.
 const BINS: usize = 96;
 const SPAN: f32 = 10.0;
 /// The moments are those of about this many of the latest frames.
-const MEMORY: f32 = 4096.0;
+const MEMORY: u16 = 4096;
+/// A value is close to the centre within this many standard deviations.
+const CLOSE: f32 = 0.125;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -24,35 +26,37 @@ struct Feature {
     /// The mean squared step over one frame, and the mean absolute steps over one and over two.
     step: f32,
     strides: [f32; 2],
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Counts {
-    frames: f32,
-    jumps: [u16; BINS],
+    /// The frames in these means, and the latest in a row that were close to the centre.
+    frames: u16,
+    quiet: u16,
 }
 
 pub(super) struct Signal<'a> {
-    counts: &'a mut Counts,
+    jumps: &'a mut [u16; BINS],
     features: &'a mut [Feature],
 }
 
 impl<'a> Signal<'a> {
     pub const fn words(shape: Shape) -> usize {
-        words::<Counts>(1) + words::<Feature>(shape.features)
+        words::<u16>(BINS) + words::<Feature>(shape.features)
     }
 
     pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Option<Self> {
-        Some(Self { counts: arena.one()?, features: arena.take(shape.features) })
+        Some(Self { jumps: arena.one()?, features: arena.part(shape.features) })
     }
 
     pub fn forget(&mut self) {
-        *self.counts = Counts::zeroed();
+        self.jumps.fill(0);
+        self.features.iter_mut().for_each(|feature| feature.frames = 0);
     }
 
     pub fn scales(&self) -> impl Iterator<Item = Scale> + Clone {
         self.features.iter().map(|feature| feature.scale)
+    }
+
+    /// A feature's scale, and its mean squared step as a fraction of its variance.
+    pub fn feature(&self, index: usize) -> Option<(Scale, f32)> {
+        self.features.get(index).map(|feature| (feature.scale, feature.step / feature.variance))
     }
 
     /// As [`noise_correlation`](crate::search::noise_correlation) measures it.
@@ -62,18 +66,26 @@ impl<'a> Signal<'a> {
 
     /// Takes a frame into the moments. An offset counts for at most six standard deviations, so a
     /// spike barely moves them, while a lasting change still does within tens of frames.
-    pub fn learn(&mut self, frame: &[f32]) {
+    ///
+    /// A spike that comes before there is a spread to clip by does get in. All later values are then
+    /// close to the centre, and after `patience` of those the feature's moments start again.
+    pub fn learn(&mut self, frame: &[f32], patience: u16) {
         /// The first frames say too little of the spread to clip by.
-        const TRUSTED_AFTER: f32 = 8.0;
-        self.counts.frames = math::min(self.counts.frames + 1.0, MEMORY);
-        let (weight, clips) = (1.0 / self.counts.frames, self.counts.frames > TRUSTED_AFTER);
+        const TRUSTED_AFTER: u16 = 8;
         for (feature, &value) in self.features.iter_mut().zip(frame) {
             let Scale { centre, gain } = feature.scale;
-            let bound = if clips { 6.0 / gain } else { f32::MAX };
+            let is_close = gain > 0.0 && ((value - centre) * gain).abs() < CLOSE;
+            feature.quiet =
+                if is_close && feature.quiet < patience { feature.quiet + 1 } else { 0 };
+            feature.frames =
+                if feature.quiet == patience { 1 } else { feature.frames.min(MEMORY - 1) + 1 };
+            let weight = 1.0 / f32::from(feature.frames);
+            let centre = if feature.frames == 1 { value } else { centre };
+            let bound = if feature.frames > TRUSTED_AFTER { 6.0 / gain } else { f32::MAX };
             let offset = math::min(math::max(value - centre, -bound), bound);
             feature.variance = (1.0 - weight) * (feature.variance + weight * offset * offset);
             let gain =
-                if feature.variance > 1e-30 { math::pow(feature.variance, -0.5) } else { 0.0 };
+                if feature.variance > 1e-30 { compact::pow(feature.variance, -0.5) } else { 0.0 };
             feature.scale = Scale { centre: centre + weight * offset, gain };
         }
     }
@@ -91,24 +103,24 @@ impl<'a> Signal<'a> {
     /// The level of the jump into this frame, as [`mark_jumps`](crate::search::mark_jumps) defines
     /// it, or 0 unless it `follows` the previous one. If it `counts`, later jumps rank against it.
     pub fn jump(&mut self, frame: &[f32], follows: bool, counts: bool) -> usize {
-        let weight = if follows && counts { 1.0 / self.counts.frames } else { 0.0 };
         let mut size = 0.0;
         for (feature, &value) in self.features.iter_mut().zip(frame) {
+            let weight = if follows && counts { 1.0 / f32::from(feature.frames) } else { 0.0 };
             let [one, two] = feature.previous.map(|previous| (value - previous).abs());
             let square = one * one;
             feature.previous = [value, if follows { feature.previous[0] } else { value }];
             for (mean, stride) in feature.strides.iter_mut().zip([one, two]) {
-                *mean += weight * (stride - *mean);
+                *mean = (1.0 - weight) * *mean + weight * stride;
             }
-            feature.step += weight * (square - feature.step);
+            feature.step = (1.0 - weight) * feature.step + weight * square;
             size += if feature.step > 0.0 { square / feature.step } else { 0.0 };
         }
         if !follows {
             return 0;
         }
-        let place = math::ln(size / self.features.len() as f32) / SPAN + 0.5;
+        let place = compact::ln(size / self.features.len() as f32) / SPAN + 0.5;
         let bin = ((place * BINS as f32) as usize).min(BINS - 1);
-        let jumps = &mut self.counts.jumps;
+        let jumps = &mut *self.jumps;
         if jumps[bin] == u16::MAX {
             jumps.iter_mut().for_each(|count| *count /= 2);
         }

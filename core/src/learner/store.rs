@@ -37,7 +37,7 @@ impl<'a> Store<'a> {
     }
 
     pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Option<Self> {
-        Some(Self { index: arena.one()?, tokens: arena.take(shape.frames) })
+        Some(Self { index: arena.one()?, tokens: arena.part(shape.frames) })
     }
 
     pub fn len(&self) -> usize {
@@ -137,6 +137,7 @@ impl<'a> Store<'a> {
 }
 
 /// `copy_within` towards the start, which does nothing where that would panic.
+#[inline(never)]
 fn move_down<T: Copy>(values: &mut [T], from: core::ops::Range<usize>, to: usize) {
     if to <= from.start && from.start <= from.end && from.end <= values.len() {
         let cells = core::cell::Cell::from_mut(values).as_slice_of_cells();

@@ -7,7 +7,7 @@ use crate::arena::{Arena, words};
 use crate::error::ensure;
 use crate::model::Input;
 use crate::scaling::{Moments, Scale, Scaling};
-use crate::{Dense, Error, Model, Predictor, math};
+use crate::{Dense, Error, Model, Predictor, compact, math};
 
 /// One that was trained here shares the say with the table, which knows what no plane can divide.
 const FULLEST_SAY: f32 = 0.5;
@@ -55,10 +55,10 @@ impl<'a> Student<'a> {
     pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Option<Self> {
         Some(Self {
             schooling: arena.one()?,
-            shares: arena.take(shape.classes),
-            scales: arena.take(shape.features),
-            moments: arena.take(shape.features),
-            parameters: arena.take(Dense::parameters(shape.features, shape.classes)),
+            shares: arena.part(shape.classes),
+            scales: arena.part(shape.features),
+            moments: arena.part(shape.features),
+            parameters: arena.part(Dense::parameters(shape.features, shape.classes)),
         })
     }
 
@@ -126,7 +126,7 @@ impl<'a> Student<'a> {
     pub fn logarithms(&self, scaled: &[f32], logarithms: &mut [f32]) {
         self.predict(scaled, logarithms);
         for (q, share) in logarithms.iter_mut().zip(&*self.shares) {
-            *q = math::ln((*q + DOUBT) / math::max(*share, DOUBT));
+            *q = compact::ln((*q + DOUBT) / math::max(*share, DOUBT));
         }
     }
 

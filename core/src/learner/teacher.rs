@@ -7,11 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Shape;
 use crate::arena::{Arena, words};
-use crate::decode::recursion::{self, Backward, Observation, SUM};
-use crate::decode::sweep::Table;
-use crate::kernel::Single;
-use crate::prior::{Automaton, Node};
-use crate::{Token, math};
+use crate::{Token, compact, math};
 
 /// A class's column of the table holds about this many of its latest frames.
 const MEMORY: f32 = 1024.0;
@@ -50,8 +46,8 @@ impl<'a> Tables<'a> {
 
     pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Option<Self> {
         Some(Self {
-            symbols: arena.take(shape.table()),
-            classes: arena.take(shape.classes),
+            symbols: arena.part(shape.table()),
+            classes: arena.part(shape.classes),
             levels: arena.one()?,
         })
     }
@@ -77,7 +73,7 @@ impl<'a> Tables<'a> {
                 *own = *new;
             }
         }
-        *self.levels = *other.levels;
+        compact::copy(bytemuck::cast_slice(other.levels), bytemuck::cast_slice_mut(self.levels));
     }
 
     /// Counts part of a frame for a class.
@@ -112,29 +108,30 @@ impl<'a> Tables<'a> {
         }
     }
 
-    /// `ln p(symbol | class)` for each class.
-    pub fn logarithms(&self, token: Token) -> impl Iterator<Item = f32> {
-        let granted = SMOOTHING * self.symbols.len() as f32 / self.classes.len() as f32;
-        let counts = math::row(
+    /// Each class's frames of a token's symbol, or nothing if it is missing.
+    pub fn row(&self, token: Token) -> &[f32] {
+        math::row(
             self.symbols,
             self.classes.len(),
-            token.symbol(usize::MAX).unwrap_or(usize::from(u16::MAX)),
-        );
-        counts
-            .iter()
-            .zip(&*self.classes)
-            .map(move |(count, all)| math::ln((count + SMOOTHING) / (all + granted)))
+            token.symbol(usize::MAX).unwrap_or(u16::MAX.into()),
+        )
+    }
+
+    /// `ln p(symbol | class)`, from the symbol's [row](Self::row).
+    pub fn logarithm(&self, row: &[f32], class: usize) -> Option<f32> {
+        let granted = SMOOTHING * self.symbols.len() as f32 / self.classes.len() as f32;
+        Some(compact::ln((row.get(class)? + SMOOTHING) / (self.classes.get(class)? + granted)))
     }
 
     /// `(p(level | change) / p(level | no change)) ^ weight`.
-    fn odds(&self, token: Token) -> f32 {
+    pub fn odds(&self, token: Token) -> f32 {
         let (all, Some(level)) = (self.levels[0], self.levels.get(token.jump())) else {
             return 1.0;
         };
         let usual = (all.changes + 0.5) / (all.frames + 1.0);
         let here = (level.changes + JUMP_SMOOTHING * usual) / (level.frames + JUMP_SMOOTHING);
         let odds = here / usual * (1.0 - usual) / math::max(1.0 - here, 1e-3);
-        if token.jump() > 0 { math::pow(odds, JUMP_WEIGHT) } else { 1.0 }
+        if token.jump() > 0 { compact::pow(odds, JUMP_WEIGHT) } else { 1.0 }
     }
 
     /// How alike two tables label the frames of this one, from 0 to 1: the mean over its classes of
@@ -149,82 +146,5 @@ impl<'a> Tables<'a> {
                 .sum::<f32>();
         }
         sum / self.classes.iter().filter(|&&frames| frames > 0.0).count().max(1) as f32
-    }
-}
-
-/// A fixed-lag smoother that also weighs jumps. Its ring has the same slots as the frames'.
-pub(super) struct Teacher<'a> {
-    /// For each slot, the odds of a change and then the evidence for each class.
-    ring: &'a mut [f32],
-    rows: &'a mut [f32],
-    pub posterior: &'a mut [f32],
-}
-
-impl<'a> Teacher<'a> {
-    const fn row_words(shape: Shape) -> usize {
-        3 * (shape.states + 1) + 2 * shape.classes
-    }
-
-    pub const fn words(shape: Shape) -> usize {
-        (shape.lag + 1) * (shape.classes + 1) + Self::row_words(shape) + shape.classes
-    }
-
-    pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Self {
-        Self {
-            ring: arena.take((shape.lag + 1) * (shape.classes + 1)),
-            rows: arena.take(Self::row_words(shape)),
-            posterior: arena.take(shape.classes),
-        }
-    }
-
-    /// Puts a frame in its slot, and returns its evidence for each class, to be amended.
-    pub fn observe(
-        &mut self,
-        tables: &Tables<'_>,
-        token: Token,
-        weight: f32,
-        slot: usize,
-    ) -> &mut [f32] {
-        let row = math::row_mut(self.ring, self.posterior.len() + 1, slot);
-        let Some((odds, evidence)) = row.split_first_mut() else { return &mut [] };
-        *odds = tables.odds(token);
-        evidence.fill(1.0);
-        evidence
-            .iter_mut()
-            .zip(tables.logarithms(token))
-            .for_each(|(e, log)| *e = math::exp(weight * log));
-        evidence
-    }
-
-    /// Writes the posterior of the first of `slots`, which is frame `number` of its sequence, given
-    /// them all, and returns the probability that the label changes after it. Unless that `is_wanted`,
-    /// it only moves on by the frame.
-    pub fn settle(
-        &mut self,
-        prior: Automaton<'_>,
-        (number, is_wanted): (u32, bool),
-        slots: impl DoubleEndedIterator<Item = usize> + Clone,
-    ) -> Option<f32> {
-        let (row_len, width) = (recursion::row_len(prior), self.posterior.len() + 1);
-        let seen = |slot| {
-            let (&change, classes) =
-                math::row(self.ring, width, slot).split_first().unwrap_or((&1.0, &[]));
-            Observation::<Single> { classes, change }
-        };
-        let (rows, cells) = self.rows.split_at_mut_checked(2 * row_len)?;
-        let (mut rows, first) = (Table::new(rows, row_len), seen(slots.clone().next()?));
-        let (previous, alpha) = rows.pair(1 - number as usize % 2, number as usize % 2);
-        match number {
-            0 => recursion::begin::<_, SUM>(Single, prior, Node::start, first.classes, alpha),
-            _ => recursion::forward::<_, SUM>(Single, prior, first, previous, alpha),
-        }
-        if !is_wanted {
-            return None;
-        }
-        let mut backward = Backward::new(prior, cells.get_mut(..Backward::<Single>::cells(prior))?);
-        backward.begin(Single, prior, false);
-        slots.rev().fold(None, |_, slot| {
-            Some(backward.step(Single, prior, seen(slot), alpha, self.posterior).change)
-        })
     }
 }

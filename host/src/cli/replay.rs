@@ -1,8 +1,9 @@
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 
-use labelfree::labelfree_core::learner::{Learning, Shape, Status};
-use labelfree::{Accuracy, Prior, Recording, Trace};
+use labelfree::labelfree_core::learner::{Shape, Status};
+use labelfree::{Accuracy, Error, Model, Prior, Recording, Trace};
 use serde_json::json;
 
 use super::inputs::{Inputs, check_pace};
@@ -37,6 +38,9 @@ pub struct Replay {
     /// The frames by which a label trails the input [default: 5]
     #[arg(long, value_name = "N")]
     lag: Option<usize>,
+    /// The most bytes for the learner, besides the stack. States, symbols and frames are cut to fit
+    #[arg(long, value_name = "BYTES")]
+    ram: Option<usize>,
     /// Chooses the searches' random starts
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
@@ -67,33 +71,54 @@ impl Replay {
         if inputs.has_labels() {
             say("note: the `label` column of the inputs is not used");
         }
-        let mut replay = self.start(&inputs)?;
-        let known =
-            self.known.as_ref().map(|file| inputs.read_known(file, replay.labels())).transpose()?;
-        let trace = replay.run(&inputs, &known.unwrap_or_default())?;
-        let accuracy = test.map(|test| replay.test(&test)).transpose()?;
+        let model = self.start.model.as_deref().map(terminal::load_model).transpose()?;
+        let mut replay = self.start(model.as_ref(), &inputs)?;
+        self.check_ram(replay.shape())?;
+        let known = self.known.as_ref().map(|file| inputs.read_known(file, replay.labels()));
+        let mut known = known.transpose()?.unwrap_or_default();
+        if let Some(window) = model.as_ref().and_then(|model| model.view().window) {
+            known = inputs.known_windows(window, &known);
+        }
+        let frames =
+            |rows| model.as_ref().map_or(Ok(Cow::Borrowed(rows)), |model| model.frames(rows));
+        let inputs = frames(&inputs)?;
+        let trace = replay.run(&inputs, &known)?;
+        let accuracy = test.as_ref().map(|test| replay.test(&*frames(test)?)).transpose()?;
         let report = Report { replay: &replay, inputs: &inputs, trace, accuracy };
         if self.json { report.json(out) } else { report.text(out) }?;
         say_advice(replay.status());
         if replay.status() == Status::Trusted { Ok(()) } else { Err(Failure::Untrusted) }
     }
 
-    fn start(&self, inputs: &Recording) -> labelfree::Result<labelfree::Replay> {
-        let shape = |usual: Shape| Shape {
-            frames: self.frames.unwrap_or(usual.frames),
-            symbols: self.symbols.unwrap_or(usual.symbols),
-            states: self.states.unwrap_or(usual.states),
-            lag: self.lag.unwrap_or(usual.lag),
-            ..usual
+    fn check_ram(&self, shape: Shape) -> labelfree::Result<()> {
+        let least = labelfree::Replay::ram(shape);
+        match self.ram.filter(|&ram| ram < least) {
+            Some(ram) => Err(Error::new(format!(
+                "--ram {ram} is too little: this learner needs at least {least} bytes"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn start(
+        &self,
+        model: Option<&Model>,
+        inputs: &Recording,
+    ) -> labelfree::Result<labelfree::Replay> {
+        let shape = |usual: Shape| {
+            let shape = Shape {
+                frames: self.frames.unwrap_or(usual.frames),
+                symbols: self.symbols.unwrap_or(usual.symbols),
+                states: self.states.unwrap_or(usual.states),
+                lag: self.lag.unwrap_or(usual.lag),
+                ..usual
+            };
+            self.ram.map_or(shape, |ram| labelfree::Replay::within(shape, ram))
         };
+        if let Some(model) = model {
+            return labelfree::Replay::from_model(model, shape, self.seed);
+        }
         let prior = match &self.start {
-            Start { model: Some(file), .. } => {
-                return labelfree::Replay::from_model(
-                    &terminal::load_model(file)?,
-                    shape,
-                    self.seed,
-                );
-            }
             Start { labels: Some(file), .. } => Prior::read_labels(file),
             Start { prior, .. } => Prior::read(prior.as_ref().expect("clap requires one of them")),
         }?;
@@ -124,11 +149,6 @@ struct Report<'a> {
 }
 
 impl Report<'_> {
-    /// The learner's RAM. Its cursor is measured here, and is smaller on a 32-bit part.
-    fn ram(&self) -> usize {
-        self.replay.shape().words() * size_of::<f32>() + size_of::<Learning>()
-    }
-
     fn json(&self, out: &mut impl Write) -> std::io::Result<()> {
         let Shape { features, classes, states, symbols, frames, lag } = self.replay.shape();
         let event = |event: &labelfree::Event| {
@@ -147,7 +167,7 @@ impl Report<'_> {
             "features": self.replay.features(),
             "labels": self.replay.labels(),
             "words": self.replay.shape().words(),
-            "ram_bytes": self.ram(),
+            "ram_bytes": labelfree::Replay::ram(self.replay.shape()),
             "checkpoint_bytes": self.replay.shape().checkpoint_bytes(),
             "test": self.accuracy,
         });
@@ -177,7 +197,7 @@ impl Report<'_> {
             out,
             "RAM         {} words; at most {} bytes in all, and the stack",
             shape.words(),
-            self.ram()
+            labelfree::Replay::ram(shape)
         )?;
         writeln!(out, "checkpoint  {} bytes", shape.checkpoint_bytes())?;
         let Some(accuracy) = &self.accuracy else { return Ok(()) };

@@ -56,7 +56,7 @@ pub struct Scenario {
     pub cycles: usize,
 }
 
-fn log_uniform(rng: &mut impl Rng, low: f32, high: f32) -> f32 {
+pub(super) fn log_uniform(rng: &mut impl Rng, low: f32, high: f32) -> f32 {
     rng.random_range(low.ln()..high.ln()).exp()
 }
 

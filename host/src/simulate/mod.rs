@@ -10,6 +10,7 @@
 //! # Ok::<(), labelfree::Error>(())
 //! ```
 
+mod faults;
 mod kinds;
 mod machine;
 mod sensors;
