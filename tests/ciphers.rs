@@ -198,7 +198,7 @@ fn annealing_maximises_objective_four_however_it_is_sliced() {
     let (mut table, generator) = ([0.0; (SIZE + 1) * SIZE], &weights[..SIZE * SIZE]);
     let objective = Unsupervised {
         prior: Chain::of(prior.automaton(), 1, &mut table, &mut [0.0; 64]).unwrap(),
-        predictor: Predictor { layer: Dense::new(&weights, SIZE).unwrap(), sharpness: 30.0 },
+        predictor: Predictor::linear(Dense::new(&weights, SIZE).unwrap(), 30.0),
         generator: Generator { emission: Emission::Symbol, weights: generator, sharpness: 30.0 },
         lambda: 1.0,
     };

@@ -41,6 +41,8 @@ fn the_examples_hold_what_export_writes_today() {
         ("odd", Form::Float { lag: 1 }, "src/odd.rs", Language::Rust),
         ("odd", Form::Float { lag: 1 }, "include/odd.h", Language::C),
         ("fan", Form::Integer, "include/fan.h", Language::C),
+        ("deep", Form::Float { lag: 0 }, "include/deep.h", Language::C),
+        ("deep", Form::Integer, "src/deep_integer.rs", Language::Rust),
     ] {
         let model = Model::load(models.join(format!("fitted/{name}.lfm")));
         let model = model.expect("run firmware/tools/export --refit");

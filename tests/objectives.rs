@@ -58,10 +58,7 @@ impl Case {
     }
 
     fn predictor(&self) -> Predictor<'_> {
-        Predictor {
-            layer: Dense::new(&self.predictor, self.classes).unwrap(),
-            sharpness: SHARPNESS,
-        }
+        Predictor::linear(Dense::new(&self.predictor, self.classes).unwrap(), SHARPNESS)
     }
 
     fn q(&self, frame: usize) -> Vec<f32> {
@@ -69,7 +66,7 @@ impl Case {
         match self.inputs() {
             Inputs::Frames(frames) => self.predictor().predict(frames.get(frame), &mut q),
             Inputs::Symbols { tokens, .. } => {
-                self.predictor().predict_symbol(tokens[frame], &mut q)
+                self.predictor().predict_symbol(tokens[frame], &mut q, &mut [])
             }
         }
         .unwrap();
@@ -112,7 +109,7 @@ impl Case {
 
     fn supervised(&self, kernel: Kernel, objective: Supervised) -> (f64, Vec<f32>) {
         let mut gradient = self.predictor.clone();
-        let mut scratch = vec![f32::NAN; Supervised::scratch(self.inputs(), self.classes)];
+        let mut scratch = vec![f32::NAN; Supervised::scratch(self.inputs(), &[], self.classes)];
         let value = objective.evaluate(
             kernel,
             self.predictor(),

@@ -117,6 +117,7 @@ fn ascent_gives_the_same_weights_however_it_is_sliced() {
     let tokens: Vec<_> = (0..90).map(|t| Token::new(t * t % 3)).collect();
     let table = uniform(&mut rng(0), 6, -2.0, 0.0);
     let method = objective::Method {
+        hidden: &[],
         prior: Chain::new(2, 1, &table).unwrap(),
         inputs: Inputs::Symbols { tokens: &tokens, alphabet: 3 },
         sequences: Sequences::new(&[40, 90]).unwrap(),

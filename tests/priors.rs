@@ -113,3 +113,26 @@ fn a_bad_state_machine_is_refused_with_its_line() {
         assert!(error.line == Some(line) && error.cause.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn smoothing_leaves_clean_symbols_alone_where_the_prior_has_seen_too_little() {
+    // Each of twelve letters is followed by the next few, ever more rarely.
+    let text = |length: usize, seed| {
+        let (rng, mut letter) = (&mut crate::support::rng(seed), 0);
+        let mut next = |_| {
+            letter = (letter + 1 + rand::Rng::next_u32(rng).trailing_zeros()) % 12;
+            format!("c{letter}")
+        };
+        (0..length).map(&mut next).collect::<Vec<_>>()
+    };
+    let (prior, plain) = (Prior::from_labels(&[text(800, 0)]).unwrap(), text(2000, 1));
+    let inputs = labelfree::Recording::from_symbols(&plain).unwrap().with_labels(&plain).unwrap();
+    // The chain is the same from every letter, so a few must be named.
+    let class = |frame: usize| prior.labels().iter().position(|label| *label == plain[frame]);
+    let known: Vec<_> = (0..40)
+        .map(|frame| labelfree::Known { frame, label: class(frame).unwrap() as u8 })
+        .collect();
+    let fit = labelfree::Fitter::new(&prior).known(&known).fit(&inputs).unwrap();
+    let errors = fit.forced().evaluate(&inputs, labelfree::Decode::Smooth).unwrap();
+    assert!(errors.error <= 0.001 && errors.frame_error == 0.0, "{}", errors.error);
+}

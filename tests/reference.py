@@ -29,6 +29,15 @@ Problem = dict[str, Any]
 Results = dict[str, ArrayLike]
 
 
+def through(layers: list[list[int]], x: jax.Array, rest: jax.Array) -> jax.Array:
+    """The last units of some layers, each given as its size and activation."""
+    for units, activation in layers:
+        layer, rest = jnp.split(rest, [(x.shape[1] + 1) * units])
+        z = x @ layer[:-units].reshape(-1, units) + layer[-units:]
+        x = [z, jax.nn.relu(z), jax.nn.sigmoid(z)][activation]
+    return x
+
+
 def objectives(problem: Problem) -> Results:
     """Objective (4), its two terms and its gradients."""
     task = problem["task"]
@@ -40,8 +49,8 @@ def objectives(problem: Problem) -> Results:
     age = times - np.repeat(np.append(0, ends[:-1]), np.diff(ends, prepend=0))
 
     def total(predictor: jax.Array, generator: jax.Array) -> tuple[jax.Array, Any]:
-        layer, means = predictor.reshape(-1, classes), generator.reshape(-1, classes)
-        q = jax.nn.softmax(gamma * (frames @ layer[:-1] + layer[-1]))
+        scores = through([*task["hidden"], [classes, 0]], frames, predictor)
+        q, means = jax.nn.softmax(gamma * scores), generator.reshape(-1, classes)
         # Sum the history out, one earlier frame at a time.
         logs = jnp.broadcast_to(prior, (len(times), *prior.shape))
         for back in range(1, order + 1):

@@ -3,7 +3,8 @@
 use std::task::Poll;
 
 use labelfree_core::search::{
-    Codebook, Effort, KMeans, LabelPairs, Problem, Search, Stream, Training, difference,
+    Codebook, Effort, KMeans, LabelPairs, Lesson, Pace, Problem, Search, Stream, Training,
+    difference,
 };
 use labelfree_core::{Budget, Dense, Error, Frames, Inputs, Kernel, Token};
 
@@ -49,7 +50,8 @@ fn learn(kernel: Kernel, units: usize) -> (Vec<u8>, Vec<f32>, usize) {
     assert!(difference(&labels, &log.truth) < 0.05, "{}", kernel.name());
 
     let (mut training, mut weights) = (Training::default(), vec![0.0; Dense::parameters(2, 3)]);
-    let lesson = (Inputs::Frames(frames), labels.as_slice());
+    let inputs = Inputs::Frames(frames);
+    let lesson = &Lesson { inputs, labels: &labels, classes: 3, hidden: &[], pace: Pace::LINEAR };
     let teaching =
         in_slices(units, |budget| training.step(kernel, lesson, (&mut weights, memory), budget));
     (labels, weights, clustering.min(pairing).min(searching).min(teaching))

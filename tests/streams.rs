@@ -30,7 +30,7 @@ pub fn random_model(
     Model::from_view(&labelfree_core::Model {
         input: scaling.map_or(Input::Symbols, |scaling| Input::Frames { scales: &scales, scaling }),
         window: None,
-        predictor: Predictor { layer: Dense::new(&parameters, classes).unwrap(), sharpness: 1.5 },
+        predictor: Predictor::linear(Dense::new(&parameters, classes).unwrap(), 1.5),
         shares: &shares,
         evidence_weight: 0.6,
         prior: prior.automaton(),
@@ -42,21 +42,21 @@ pub fn random_model(
     .unwrap()
 }
 
-fn random_chain(classes: usize, seed: u64) -> Prior {
+pub fn random_chain(classes: usize, seed: u64) -> Prior {
     let mut matrix = uniform(&mut rng(seed), classes * classes, 0.01, 1.0);
     (0..classes).for_each(|class| matrix[class * (classes + 1)] *= 5.0 * classes as f32);
     Prior::from_matrix(names(classes), &matrix).unwrap()
 }
 
 /// Three sequences, one of a single frame, with a missing frame and a spike.
-fn random_frames(features: usize, seed: u64) -> Recording {
+pub fn random_frames(features: usize, seed: u64) -> Recording {
     let mut values = uniform(&mut rng(seed), 90 * features, -2.0, 2.0);
     (values[7 * features], values[20 * features]) = (f32::NAN, 1e30);
     Recording::from_frames(names(features), values).unwrap().split([50, 1, 39]).unwrap()
 }
 
 #[track_caller]
-fn assert_matches_host(model: &Model, inputs: &Recording, form: Form, tolerance: f64) {
+pub fn assert_matches_host(model: &Model, inputs: &Recording, form: Form, tolerance: f64) {
     let decode = match form {
         Form::Float { lag: 0 } | Form::Integer => Decode::Filter,
         Form::Float { lag } => Decode::Lag(lag),

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import FRAMES, Row, Setup, Shape
 
 # Each is a module here with a function `rows(setup)`.
-TOPICS = ["objective", "decoders", "codebook", "fit", "predict"]
+TOPICS = ["objective", "decoders", "codebook", "networks", "fit", "predict"]
 
 
 def shown(seconds: float, frames: int) -> str:

@@ -146,6 +146,20 @@ impl Token {
         (symbol < alphabet.min(limits::SYMBOLS)).then_some(symbol)
     }
 
+    /// The token of a word in a vocabulary, which takes the bits of the jump level too. Below
+    /// [`limits::SYMBOLS`] it is [`Self::new`], and past [`limits::VOCABULARY`] it is missing.
+    pub const fn of_word(word: usize) -> Self {
+        let skipped = (word >= Self::MISSING.0 as usize) as usize;
+        if word < limits::VOCABULARY { Self((word + skipped) as u16) } else { Self::MISSING }
+    }
+
+    /// The word of a token with no jump level, if there is one and it is below `vocabulary`.
+    #[inline(always)]
+    pub fn word(self, vocabulary: usize) -> Option<usize> {
+        let word = usize::from(self.0) - usize::from(self.0 > Self::MISSING.0);
+        (self != Self::MISSING && word < vocabulary).then_some(word)
+    }
+
     /// Whether it has this symbol.
     #[inline(always)]
     pub(crate) fn is(self, symbol: usize) -> bool {
@@ -167,7 +181,7 @@ pub enum Inputs<'a> {
     Frames(Frames<'a>),
     /// Symbols, each standing for a one-hot frame. A missing one is all zeros.
     Symbols {
-        /// The symbol of each frame.
+        /// The symbol of each frame, with no jump level.
         tokens: &'a [Token],
         /// The number of distinct symbols.
         alphabet: usize,

@@ -65,7 +65,7 @@ impl<'a> Dense<'a> {
     /// Maps one symbol.
     #[inline(always)]
     pub(crate) fn apply_symbol<'z>(self, token: Token, output: impl Iterator<Item = &'z mut f32>) {
-        let row = token.symbol(self.inputs()).and_then(|symbol| self.rows().nth(symbol));
+        let row = token.word(self.inputs()).and_then(|symbol| self.rows().nth(symbol));
         for (j, (z, bias)) in output.zip(self.bias).enumerate() {
             *z = bias + row.and_then(|row| row.get(j)).unwrap_or(&0.0);
         }
@@ -150,7 +150,7 @@ impl<'a> Block<'a> {
             Self::Symbols(tokens) => {
                 for (t, token) in (0..BLOCK).zip(tokens) {
                     let mut rows = weights.chunks_exact_mut(outputs);
-                    if let Some(slopes) = token.symbol(rows.len()).and_then(|s| rows.nth(s)) {
+                    if let Some(slopes) = token.word(rows.len()).and_then(|s| rows.nth(s)) {
                         slopes.iter_mut().zip(delta).for_each(|(slope, row)| *slope += row[t]);
                     }
                 }

@@ -34,8 +34,10 @@ pub enum Error {
     Alignment,
     /// The model's checksum holds, but a section is missing or breaks the format's rules.
     Malformed,
-    /// The bytes hold another of the three stored kinds: a model, its integer form, or a prior.
+    /// The bytes hold another stored kind: a model, its integer form, a prior or pretrained layers.
     Kind,
+    /// The model has hidden layers, and this code takes only linear ones.
+    Hidden,
 }
 
 impl fmt::Display for Error {
@@ -56,7 +58,10 @@ impl fmt::Display for Error {
             Self::Checksum => "the model is damaged: its checksum does not match",
             Self::Alignment => "the model is not aligned to four bytes",
             Self::Malformed => "a section of the model is missing or malformed",
-            Self::Kind => "a model, its integer form and a prior are not interchangeable",
+            Self::Kind => {
+                "a model, its integer form, a prior and pretrained layers are not interchangeable"
+            }
+            Self::Hidden => "the model has hidden layers, and only a linear one will do here",
         })
     }
 }

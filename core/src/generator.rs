@@ -2,8 +2,12 @@
 
 use core::f32::consts::TAU;
 
-use crate::kernel::block::Row;
-use crate::math;
+use crate::arena::Arena;
+use crate::dense::Block;
+use crate::error::ensure;
+use crate::kernel::block::{BLOCK, Row};
+use crate::network::Network;
+use crate::{Error, Kernel, Token, limits, math};
 
 /// What a generator emits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +73,72 @@ impl Generator<'_> {
             Emission::Gaussian => weight,
         }
     }
+}
+
+/// A network that computes a [`Generator`]'s weights: it maps class `y`, as a symbol, to `w_y`.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct GeneratorNetwork<'a>(pub Network<'a>);
+
+impl GeneratorNetwork<'_> {
+    /// The words of scratch that a network of this many units needs.
+    pub const fn scratch(units: usize) -> usize {
+        2 * units * BLOCK
+    }
+
+    /// Writes the generator's weights.
+    pub fn weights(
+        self,
+        kernel: Kernel,
+        weights: &mut [f32],
+        scratch: &mut [f32],
+    ) -> Result<(), Error> {
+        let classes = self.classes(weights)?;
+        let units = Arena::new(scratch, Self::scratch(self.0.units()))?.take(self.0.units());
+        for first in (0..classes).step_by(BLOCK) {
+            self.0.forward(kernel, Block::Symbols(&symbols(first)), units);
+            for (weights, row) in weights.chunks_mut(classes).zip(self.0.last(units)) {
+                math::copy(row, &mut weights[first..]);
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns a gradient `by_weight` of the generator into the network's `gradient`.
+    pub fn pull_back(
+        self,
+        kernel: Kernel,
+        by_weight: &[f32],
+        gradient: &mut [f32],
+        scratch: &mut [f32],
+    ) -> Result<(), Error> {
+        let classes = self.classes(by_weight)?;
+        ensure(gradient.len() == self.0.parameters().len(), Error::Shape)?;
+        let mut arena = Arena::new(scratch, Self::scratch(self.0.units()))?;
+        let [units, slopes] = [(); 2].map(|()| arena.take(self.0.units()));
+        gradient.fill(0.0);
+        for first in (0..classes).step_by(BLOCK) {
+            let block = Block::Symbols(&symbols(first));
+            self.0.forward(kernel, block, units);
+            for (by_weight, row) in by_weight.chunks(classes).zip(self.0.last_mut(slopes)) {
+                *row = [0.0; BLOCK];
+                math::copy(&by_weight[first..], row);
+            }
+            self.0.backward(kernel, (block, units), slopes, gradient);
+        }
+        Ok(())
+    }
+
+    fn classes(self, weights: &[f32]) -> Result<usize, Error> {
+        let (classes, width) = self.0.inputs().zip(self.0.outputs()).ok_or(Error::Shape)?;
+        ensure(classes <= limits::CLASSES && weights.len() == width * classes, Error::Shape)?;
+        Ok(classes)
+    }
+}
+
+/// A block of classes, as symbols.
+fn symbols(first: usize) -> [Token; BLOCK] {
+    core::array::from_fn(|t| Token::new(first + t))
 }
 
 /// A generator of `M` features or symbols from `C` classes that owns its weights.

@@ -5,8 +5,8 @@
 //!
 //! 1. [`Kernel`]: the instruction sets.
 //! 2. [`Predictor`] and [`Generator`], with their const-generic owners [`Softmax`] and
-//!    [`LinearGenerator`]; [`optimiser`]; [`window`]; [`scaling`]; [`prior`].
-//! 3. [`objective`], the paper's equations (1) to (4); [`decode`].
+//!    [`LinearGenerator`]; [`network`]; [`optimiser`]; [`window`]; [`scaling`]; [`prior`].
+//! 3. [`objective`], the paper's equations (1) to (4); [`decode`]; [`pretrain`].
 //! 4. [`search`], which finds the labels; [`cipher`], which finds a key from symbols to letters.
 //! 5. [`Model`], the stored form for host and device; [`Classifier`] and [`Stream`], which run it
 //!    row by row; and the same in [`integer`] arithmetic.
@@ -41,10 +41,12 @@ pub mod learner;
 pub mod limits;
 mod math;
 pub mod model;
+pub mod network;
 pub mod objective;
 pub mod optimiser;
 mod perceptron;
 mod predictor;
+pub mod pretrain;
 pub mod prior;
 mod random;
 mod sample;
@@ -57,7 +59,7 @@ pub use budget::Budget;
 pub use data::{Frames, Inputs, Sequences, Token, UNLABELLED, is_missing};
 pub use dense::Dense;
 pub use error::Error;
-pub use generator::{Emission, Generator, LinearGenerator};
+pub use generator::{Emission, Generator, GeneratorNetwork, LinearGenerator};
 pub use kernel::Kernel;
 pub use model::Model;
 pub use perceptron::Perceptron;

@@ -6,6 +6,14 @@ pub const CLASSES: usize = 128;
 pub const FEATURES: usize = 4096;
 /// Distinct symbols, or codebook entries. Pair counts grow with the square of it.
 pub const SYMBOLS: usize = 1024;
+/// Distinct symbols that a model reads through embeddings.
+pub const VOCABULARY: usize = 65_000;
+/// Units of one layer of a network.
+pub const UNITS: usize = 4096;
+/// Layers of a network. An autoencoder's decoder counts too.
+pub const LAYERS: usize = 16;
+/// Weights and biases of a network.
+pub const PARAMETERS: usize = 1 << 25;
 /// Nodes of an automaton.
 pub const NODES: usize = 1024;
 /// Stages of one node.

@@ -35,6 +35,18 @@ pub trait Optimiser {
     ) -> Result<(), Error>;
 }
 
+/// The square root. The compiler can put that of `std` in vectors, and not that of `libm`.
+#[inline(always)]
+fn root(x: f32) -> f32 {
+    #[cfg(feature = "simd")]
+    {
+        extern crate std;
+        x.sqrt()
+    }
+    #[cfg(not(feature = "simd"))]
+    libm::sqrtf(x)
+}
+
 /// Calls `update` with each parameter, its slope and its `N` words of state.
 #[inline(always)]
 fn for_each<const N: usize>(
@@ -46,9 +58,8 @@ fn for_each<const N: usize>(
     ensure(parameters.len() == gradient.len(), Error::Shape)?;
     let needed = N * parameters.len();
     let state = state.get_mut(..needed).ok_or(Error::Buffer { needed })?;
-    for ((parameter, &slope), state) in
-        parameters.iter_mut().zip(gradient).zip(state.as_chunks_mut().0)
-    {
+    let each = parameters.iter_mut().zip(gradient).zip(state.as_chunks_mut().0);
+    for ((parameter, &slope), state) in each {
         update(parameter, slope, state);
     }
     Ok(())
@@ -65,6 +76,7 @@ pub struct Sgd {
 impl Optimiser for Sgd {
     const STATE: usize = 0;
 
+    #[inline(always)]
     fn ascend(
         &self,
         _: u32,
@@ -89,6 +101,7 @@ pub struct Adagrad {
 impl Optimiser for Adagrad {
     const STATE: usize = 1;
 
+    #[inline(always)]
     fn ascend(
         &self,
         _: u32,
@@ -98,7 +111,7 @@ impl Optimiser for Adagrad {
     ) -> Result<(), Error> {
         for_each(parameters, gradient, state, |theta, g, [squares]| {
             *squares += g * g;
-            *theta += self.rate * g / (libm::sqrtf(*squares) + EPSILON);
+            *theta += self.rate * g / (root(*squares) + EPSILON);
         })
     }
 }
@@ -123,9 +136,16 @@ impl Adam {
     }
 }
 
+/// Zero for a running mean that is about to decay into denormals, which are slow on many hosts.
+#[inline(always)]
+fn flushed(mean: f32) -> f32 {
+    if mean.abs() < 1e-30 { 0.0 } else { mean }
+}
+
 impl Optimiser for Adam {
     const STATE: usize = 2;
 
+    #[inline(always)]
     fn ascend(
         &self,
         step: u32,
@@ -136,9 +156,9 @@ impl Optimiser for Adam {
         let correction = |decay| 1.0 / (1.0 - libm::powf(decay, step as f32 + 1.0));
         let (rate, square_scale) = (self.rate * correction(self.momentum), correction(self.memory));
         for_each(parameters, gradient, state, |theta, g, [mean, square]| {
-            *mean += (1.0 - self.momentum) * (g - *mean);
-            *square += (1.0 - self.memory) * (g * g - *square);
-            *theta += rate * *mean / (libm::sqrtf(*square * square_scale) + EPSILON);
+            *mean = flushed(*mean + (1.0 - self.momentum) * (g - *mean));
+            *square = flushed(*square + (1.0 - self.memory) * (g * g - *square));
+            *theta += rate * *mean / (root(*square * square_scale) + EPSILON);
         })
     }
 }

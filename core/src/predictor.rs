@@ -1,4 +1,5 @@
-//! The softmax predictor, `q(y | x) = softmax(γ (Wᵀx + b))`: the paper's equation (5) with a bias.
+//! The softmax predictor, `q(y | x) = softmax(γ (Wᵀh + b))`: the paper's equation (5) with a bias,
+//! where `h` is the input `x` or the last of some hidden layers.
 
 use crate::arena::Arena;
 use crate::dense::{Block, add_outer_product};
@@ -6,22 +7,56 @@ use crate::error::ensure;
 use crate::kernel::block::{self, BLOCK, Row};
 use crate::kernel::tile::Code;
 use crate::kernel::{Lanes, dispatch};
+use crate::network::{Layer, Network, pass};
 use crate::{Dense, Error, Inputs, Kernel, Token, math};
 
 /// A softmax predictor over borrowed weights, with sizes known at run time.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Predictor<'a> {
-    /// The weights and bias.
+    /// The hidden layers, if it has any.
+    pub hidden: Network<'a>,
+    /// The weights and bias of the classes.
     pub layer: Dense<'a>,
     /// The sharpness γ, which must be positive.
     pub sharpness: f32,
 }
 
-impl Predictor<'_> {
+impl<'a> Predictor<'a> {
+    /// A predictor with no hidden layers.
+    pub const fn linear(layer: Dense<'a>, sharpness: f32) -> Self {
+        Self { hidden: Network::NONE, layer, sharpness }
+    }
+
+    /// A predictor over `parameters`: those of the `hidden` layers, then those of the classes.
+    pub fn new(
+        hidden: &'a [Layer],
+        parameters: &'a [f32],
+        classes: usize,
+        sharpness: f32,
+    ) -> Result<Self, Error> {
+        Layer::check(hidden)?;
+        let parts = parameters.split_at_checked(Layer::parameters(hidden));
+        let (first, last) = parts.ok_or(Error::Shape)?;
+        let (hidden, layer) = (Network::new(hidden, first)?, Dense::new(last, classes)?);
+        let predictor = Self { hidden, layer, sharpness };
+        ensure(predictor.reads(predictor.inputs()), Error::Shape).map(|()| predictor)
+    }
+
+    /// The length of the parameters of a predictor of this size, and of their gradient.
+    pub const fn parameters(inputs: usize, hidden: &[Layer], classes: usize) -> usize {
+        let top = if let Some(last) = hidden.last() { last.units() } else { inputs };
+        Layer::parameters(hidden) + Dense::parameters(top, classes)
+    }
+
+    /// Whether its layers join up, and the first has this many inputs.
+    pub(crate) fn reads(self, inputs: usize) -> bool {
+        self.inputs() == inputs && self.hidden.outputs().unwrap_or(inputs) == self.layer.inputs()
+    }
+
     /// The features in a frame, or the size of the alphabet.
     pub fn inputs(self) -> usize {
-        self.layer.inputs()
+        self.hidden.inputs().unwrap_or(self.layer.inputs())
     }
 
     /// The number of classes.
@@ -29,12 +64,25 @@ impl Predictor<'_> {
         self.layer.outputs()
     }
 
-    /// Writes the probability of each class, given one frame.
+    /// Writes the probability of each class, given one frame, if there are no hidden layers.
     #[inline]
     pub fn predict(self, frame: &[f32], probabilities: &mut [f32]) -> Result<(), Error> {
+        ensure(self.hidden.is_empty(), Error::Hidden)?;
         self.predict_as(Code::Compact, frame, probabilities)
     }
 
+    /// The same for any predictor. `units` is scratch, of [`Network::units`].
+    #[inline]
+    pub fn predict_with(
+        self,
+        frame: &[f32],
+        probabilities: &mut [f32],
+        units: &mut [f32],
+    ) -> Result<(), Error> {
+        self.predict_as(Code::Compact, self.hidden.apply(frame, units)?, probabilities)
+    }
+
+    /// The last layer alone.
     #[inline(always)]
     pub(crate) fn predict_as(
         self,
@@ -50,18 +98,29 @@ impl Predictor<'_> {
         Ok(())
     }
 
-    /// Writes the probability of each class, given one symbol.
+    /// Writes the probability of each class, given one symbol. `units` is scratch, of
+    /// [`Network::units`].
     #[inline]
-    pub fn predict_symbol(self, token: Token, probabilities: &mut [f32]) -> Result<(), Error> {
+    pub fn predict_symbol(
+        self,
+        token: Token,
+        probabilities: &mut [f32],
+        units: &mut [f32],
+    ) -> Result<(), Error> {
         ensure(probabilities.len() == self.classes(), Error::Shape)?;
-        self.layer.apply_symbol(token, probabilities.iter_mut());
+        if self.hidden.is_empty() {
+            self.layer.apply_symbol(token, probabilities.iter_mut());
+        } else {
+            let classes = (self.layer, &mut *probabilities);
+            self.hidden.score_symbol(token, classes, units).ok_or(Error::Shape)?;
+        }
         softmax(probabilities, self.sharpness);
         Ok(())
     }
 
     /// The words of scratch that [`Self::predict_all`] needs.
     pub fn scratch(self, inputs: Inputs<'_>) -> usize {
-        (Block::rows(inputs) + self.classes()) * BLOCK
+        self.hidden.scratch(inputs) + self.classes() * BLOCK
     }
 
     /// Writes the probabilities of every frame, one frame after another.
@@ -73,13 +132,14 @@ impl Predictor<'_> {
         scratch: &mut [f32],
     ) -> Result<(), Error> {
         let fits = probabilities.len() == inputs.count() * self.classes();
-        ensure(fits && inputs.width() == self.inputs(), Error::Shape)?;
+        ensure(fits && self.reads(inputs.width()), Error::Shape)?;
         let mut arena = Arena::new(scratch, self.scratch(inputs))?;
         let (rows, q) = (arena.take(Block::rows(inputs)), arena.take(self.classes()));
+        let units = arena.take(self.hidden.units());
         dispatch!(kernel, lanes => {
             for (index, out) in probabilities.chunks_mut(BLOCK * self.classes()).enumerate() {
                 let (block, _) = Block::load(lanes, inputs, index * BLOCK, rows);
-                self.forward(lanes, block, q);
+                self.forward((kernel, lanes), block, units, q);
                 block::scatter(q, out);
             }
         });
@@ -87,9 +147,34 @@ impl Predictor<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn forward<L: Lanes>(self, lanes: L, input: Block<'_>, q: &mut [Row]) {
-        self.layer.forward(lanes, input, q);
+    pub(crate) fn forward<L: Lanes>(
+        self,
+        (kernel, lanes): (Kernel, L),
+        input: Block<'_>,
+        units: &mut [Row],
+        q: &mut [Row],
+    ) {
+        self.hidden.forward(kernel, input, units);
+        self.layer.forward(lanes, self.hidden.top(input, units), q);
         block::softmax(q, self.sharpness);
+    }
+
+    /// Adds to `gradient`, given the derivatives `delta` with respect to the classes' scores.
+    /// `slopes` is scratch, as long as `units`.
+    pub(crate) fn backward(
+        self,
+        kernel: Kernel,
+        (input, units): (Block<'_>, &[Row]),
+        (delta, slopes): (&[Row], &mut [Row]),
+        gradient: &mut [f32],
+    ) {
+        let parts = gradient.split_at_mut_checked(self.hidden.parameters().len());
+        let (first, last) = parts.unwrap_or_default();
+        pass::accumulate(kernel, self.hidden.top(input, units), delta, last);
+        if !self.hidden.is_empty() {
+            pass::pull_back(kernel, self.layer, delta, self.hidden.last_mut(slopes));
+            self.hidden.backward(kernel, (input, units), slopes, first);
+        }
     }
 }
 
@@ -137,7 +222,7 @@ impl<const M: usize, const C: usize> Softmax<M, C> {
     pub const fn view(&self) -> Predictor<'_> {
         const { assert!(M > 0 && C > 1, "a predictor needs a feature and two classes") };
         let layer = Dense { weights: self.weights.as_flattened(), bias: &self.bias };
-        Predictor { layer, sharpness: self.sharpness }
+        Predictor::linear(layer, self.sharpness)
     }
 
     /// The probability of each class.

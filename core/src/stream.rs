@@ -5,6 +5,7 @@ use crate::decode::{Filter, FixedLag};
 use crate::error::ensure;
 use crate::kernel::tile::Code;
 use crate::model::Input;
+use crate::network::Layer;
 use crate::scaling::{Moments, Scaling, standardise};
 use crate::window::{Window, Windower};
 use crate::{Error, Model, Sample, Token, is_missing};
@@ -40,12 +41,14 @@ pub(crate) struct Shape {
     pub columns: usize,
     pub classes: usize,
     pub window: Option<Window>,
+    /// Of the last hidden layer, or zero.
+    pub units: usize,
 }
 
 impl Shape {
-    pub fn of(features: usize, classes: usize, window: Option<Window>) -> Self {
+    pub fn of(features: usize, classes: usize, window: Option<Window>, hidden: &[Layer]) -> Self {
         let columns = window.map_or(features, |window| features / window.features(1));
-        Self { columns, classes, window }
+        Self { columns, classes, window, units: hidden.last().map_or(0, |layer| layer.units()) }
     }
 
     #[inline(always)]
@@ -60,7 +63,12 @@ impl Shape {
 
 impl Model<'_> {
     fn shape(&self) -> Shape {
-        Shape::of(self.predictor.inputs(), self.prior.classes(), self.window)
+        Shape::of(
+            self.predictor.inputs(),
+            self.prior.classes(),
+            self.window,
+            self.predictor.hidden.layers(),
+        )
     }
 
     /// The values in a row of its input: channels if it has a window, and features if not.
@@ -69,12 +77,13 @@ impl Model<'_> {
         self.shape().columns
     }
 
-    /// How many features a stream holds, and how many it keeps the moments of.
+    /// How many features and hidden units a stream holds, and how many it keeps the moments of.
     fn held(&self) -> (usize, usize) {
+        let units = self.predictor.hidden.units();
         match self.input {
-            Input::Symbols => (0, 0),
-            Input::Frames { scales, scaling: Scaling::Fixed } => (scales.len(), 0),
-            Input::Frames { scales, .. } => (scales.len(), scales.len()),
+            Input::Symbols => (units, 0),
+            Input::Frames { scales, scaling: Scaling::Fixed } => (scales.len() + units, 0),
+            Input::Frames { scales, .. } => (scales.len() + units, scales.len()),
         }
     }
 }
@@ -92,6 +101,7 @@ pub struct Stream<'a> {
     filter: Filter,
     smoother: FixedLag,
     window_memory: &'a mut [f32],
+    /// The features, then the hidden units.
     frame: &'a mut [f32],
     moments: &'a mut [Moments],
     evidence: &'a mut [f32],
@@ -100,7 +110,7 @@ pub struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     /// The pointer-sized words that C sets aside for the stream itself. In Rust it takes no more.
-    pub const HANDLE_WORDS: usize = 48;
+    pub const HANDLE_WORDS: usize = 54;
 
     /// The words of memory that it needs.
     pub fn words(model: &Model<'_>, lag: usize) -> usize {
@@ -149,7 +159,7 @@ impl<'a> Stream<'a> {
     /// Takes one symbol, as an index into the model's features. Any other index is missing.
     pub fn push_symbol(&mut self, symbol: usize) -> Result<Option<Decision<'_>>, Error> {
         ensure(self.model.input == Input::Symbols, Error::Shape)?;
-        self.model.predictor.predict_symbol(Token::new(symbol), self.evidence)?;
+        self.model.predictor.predict_symbol(Token::of_word(symbol), self.evidence, self.frame)?;
         self.decode(self.lag, symbol >= self.model.predictor.inputs())
     }
 
@@ -180,7 +190,8 @@ impl<'a> Stream<'a> {
     ) -> Result<Option<Decision<'_>>, Error> {
         let Input::Frames { scales, .. } = self.model.input else { return Err(Error::Shape) };
         ensure(row.len() == shape.columns, Error::Shape)?;
-        let frame = self.frame.get_mut(..shape.features()).ok_or(Error::Shape)?;
+        let (frame, units) =
+            self.frame.split_at_mut_checked(shape.features()).ok_or(Error::Shape)?;
         let evidence = self.evidence.get_mut(..shape.classes).ok_or(Error::Shape)?;
         match shape.window {
             None => frame.iter_mut().zip(row).for_each(|(slot, value)| *slot = value.to_f32()),
@@ -193,7 +204,11 @@ impl<'a> Stream<'a> {
         if !self.moments.is_empty() {
             Moments::follow(self.moments, frame);
         }
-        self.model.predictor.predict_as(code, frame, evidence)?;
+        let top = match shape.units {
+            0 => Some(&*frame),
+            last => self.model.predictor.hidden.apply(frame, units)?.get(..last),
+        };
+        self.model.predictor.predict_as(code, top.ok_or(Error::Shape)?, evidence)?;
         let is_missing = is_missing(frame.get(..1).unwrap_or_default());
         self.decode(lag, is_missing)
     }
@@ -216,8 +231,8 @@ impl<'a> Stream<'a> {
 /// A [`Stream`] whose sizes are constants: a row of the wrong length does not compile, the loops
 /// are fitted to the sizes, and a window or a lag that is not used costs no flash.
 ///
-/// `WINDOW` is the length of the model's window, or zero if it has none. `labelfree export` writes
-/// the type for a model.
+/// `WINDOW` is the length of the model's window, and `UNITS` the size of its last hidden layer, or
+/// zero if it has none. `labelfree export` writes the type for a model.
 #[derive(Debug)]
 pub struct Classifier<
     'a,
@@ -225,12 +240,20 @@ pub struct Classifier<
     const CLASSES: usize,
     const LAG: usize = 0,
     const WINDOW: usize = 0,
+    const UNITS: usize = 0,
 >(Stream<'a>);
 
-impl<'a, const COLUMNS: usize, const CLASSES: usize, const LAG: usize, const WINDOW: usize>
-    Classifier<'a, COLUMNS, CLASSES, LAG, WINDOW>
+impl<
+    'a,
+    const COLUMNS: usize,
+    const CLASSES: usize,
+    const LAG: usize,
+    const WINDOW: usize,
+    const UNITS: usize,
+> Classifier<'a, COLUMNS, CLASSES, LAG, WINDOW, UNITS>
 {
-    const SHAPE: Shape = Shape { columns: COLUMNS, classes: CLASSES, window: Window::new(WINDOW) };
+    const SHAPE: Shape =
+        Shape { columns: COLUMNS, classes: CLASSES, window: Window::new(WINDOW), units: UNITS };
 
     /// A classifier at the start of a sequence, if the model reads frames and has these sizes.
     pub fn new(model: Model<'a>, memory: &'a mut [f32]) -> Result<Self, Error> {

@@ -1,5 +1,6 @@
 //! From a recording's columns to the input that a predictor reads.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use labelfree_core::model::Input;
@@ -38,7 +39,7 @@ impl Encoded {
 
     pub fn is_missing(&self, frame: usize) -> bool {
         match self.tokens.get(frame) {
-            Some(token) => token.symbol(self.width).is_none(),
+            Some(token) => token.word(self.width).is_none(),
             None => is_missing(&self.values[frame * self.width..][..1]),
         }
     }
@@ -112,9 +113,8 @@ impl<'a> Encoder<'a> {
         match (&recording.values, input) {
             (_, Input::Frames { .. }) => columns = recording.columns(names.clone())?,
             (Values::Symbols(symbols), Input::Symbols) => {
-                let token = |symbol: &String| {
-                    names.clone().position(|name| name == symbol).map_or(Token::MISSING, Token::new)
-                };
+                let known: HashMap<_, _> = names.clone().zip((0..).map(Token::of_word)).collect();
+                let token = |symbol: &String| *known.get(&**symbol).unwrap_or(&Token::MISSING);
                 tokens.extend(symbols.names.iter().map(token));
             }
             (Values::Frames { .. }, _) => {
@@ -126,6 +126,15 @@ impl<'a> Encoder<'a> {
 
     pub fn empty(&self) -> Encoded {
         Encoded { width: self.width, ..Encoded::default() }
+    }
+
+    /// Every frame of the recording.
+    pub fn encode_all(&self) -> Encoded {
+        let mut encoded = self.empty();
+        for sequence in self.recording.sequences().iter() {
+            self.encode(sequence.clone(), &mut self.begin(sequence, false), &mut encoded);
+        }
+        encoded
     }
 
     /// Starts on a sequence. A `causal` scale never looks ahead, and nor does [`Scaling::Running`].

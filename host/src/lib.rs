@@ -19,18 +19,21 @@
 
 mod clocks;
 pub mod decipher;
+pub mod embed;
 mod encoder;
 mod error;
 mod evaluate;
 pub mod export;
 pub mod files;
 mod fit;
+mod layers;
 mod memory;
 mod model;
 pub mod names;
 mod pace;
 pub mod paper;
 mod predict;
+pub mod pretrain;
 mod prior;
 mod recording;
 mod reference;

@@ -17,29 +17,45 @@ pub struct Model {
     words: Vec<u32>,
 }
 
+/// What `write` puts into this many bytes, as words so that it is aligned.
+pub(crate) fn stored(
+    length: usize,
+    write: impl FnOnce(&mut [u8]) -> Result<usize, labelfree_core::Error>,
+) -> Result<Vec<u32>> {
+    let mut words = vec![0; length / size_of::<u32>()];
+    write(bytemuck::cast_slice_mut(&mut words))?;
+    Ok(words)
+}
+
+/// The bytes of a file in the stored format.
+pub(crate) fn read_stored(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LONGEST).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Calls `read` with a copy of `bytes` that the core can read in place.
+pub(crate) fn with_aligned<T>(bytes: &[u8], read: impl FnOnce(&[u8]) -> T) -> T {
+    let mut words = vec![0_u32; bytes.len().div_ceil(size_of::<u32>())];
+    let aligned = &mut bytemuck::cast_slice_mut(&mut words)[..bytes.len()];
+    aligned.copy_from_slice(bytes);
+    read(aligned)
+}
+
 impl Model {
     /// Stores a model that was put together with the core.
     pub fn from_view(view: &labelfree_core::Model<'_>) -> Result<Self> {
-        let mut words = vec![0; view.stored_len() / size_of::<u32>()];
-        view.write(bytemuck::cast_slice_mut(&mut words))?;
-        Ok(Self { words })
+        Ok(Self { words: stored(view.stored_len(), |bytes| view.write(bytes))? })
     }
 
     /// Checks and copies a model's bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let mut words = vec![0_u32; bytes.len().div_ceil(size_of::<u32>())];
-        let aligned = &mut bytemuck::cast_slice_mut(&mut words)[..bytes.len()];
-        aligned.copy_from_slice(bytes);
-        Self::from_view(&labelfree_core::Model::read(aligned)?)
+        with_aligned(bytes, |bytes| Self::from_view(&labelfree_core::Model::read(bytes)?))
     }
 
     /// Reads a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        in_file(path.as_ref(), || {
-            let mut bytes = Vec::new();
-            File::open(&path)?.take(LONGEST).read_to_end(&mut bytes)?;
-            Self::from_bytes(&bytes)
-        })
+        in_file(path.as_ref(), || Self::from_bytes(&read_stored(path.as_ref())?))
     }
 
     /// Writes the model, replacing any earlier file atomically.

@@ -20,6 +20,11 @@ pub(crate) fn find<'a>(
     })
 }
 
+/// Names as a stored model holds them: see [`Names`](labelfree_core::model::Names).
+pub(crate) fn terminated(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    names.into_iter().fold(String::new(), |text, name| text + name.as_ref() + "\0")
+}
+
 /// A few names for a message, such as `"a", "b" and 7 more`.
 pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     const SHOWN: usize = 8;

@@ -13,6 +13,8 @@ use labelfree_core::window::{Window, Windower};
 use labelfree_core::{Dense, Predictor, Sequences, limits};
 
 use crate::error::in_file;
+use crate::layers::Layers;
+use crate::names::terminated;
 use crate::recording::{Categories, Mark, Values, ends_of};
 use crate::{Error, Known, Model, Prior, Recording, Result, files};
 
@@ -187,23 +189,32 @@ impl Model {
             return Err(Error::new("the model was not fitted on windows of this length"));
         };
         // A device computes every feature of a channel, so those that the fit left out weigh nothing.
-        let (layer, classes) = (model.predictor.layer, model.predictor.classes());
+        let (predictor, hidden) = (model.predictor, Layers::from(model.predictor.hidden));
+        let layer = predictor.hidden.iter().next().map_or(predictor.layer, |(first, _)| first);
+        let units = layer.outputs();
         let mut all_scales = vec![Scale { centre: 0.0, gain: 0.0 }; names.len()];
-        let mut parameters = vec![0.0; names.len() * classes];
+        let mut parameters = vec![0.0; names.len() * units];
         for ((name, scale), row) in
-            names.iter().zip(&mut all_scales).zip(parameters.chunks_mut(classes))
+            names.iter().zip(&mut all_scales).zip(parameters.chunks_mut(units))
         {
             if let Some(feature) = fitted.get_index_of(name.as_str()) {
                 *scale = scales[feature];
-                row.copy_from_slice(&layer.weights()[feature * classes..][..classes]);
+                row.copy_from_slice(&layer.weights()[feature * units..][..units]);
             }
         }
-        parameters.extend(layer.bias());
+        let widened;
+        let predictor = if predictor.hidden.is_empty() {
+            parameters.extend(layer.bias());
+            Predictor { layer: Dense::new(&parameters, units)?, ..predictor }
+        } else {
+            widened = hidden.reading(parameters)?;
+            Predictor { hidden: widened.view(), ..predictor }
+        };
         Self::from_view(&labelfree_core::Model {
             input: Input::Frames { scales: &all_scales, scaling },
             window: Some(window),
-            predictor: Predictor { layer: Dense::new(&parameters, classes)?, ..model.predictor },
-            features: Names(&(names.join("\0") + "\0")),
+            predictor,
+            features: Names(&terminated(names)),
             ..model
         })
     }

@@ -2,6 +2,7 @@
 
 mod codebook;
 mod decoders;
+mod networks;
 mod peak;
 mod predictor;
 
@@ -32,6 +33,9 @@ pub const WORKS: &[(&str, Work)] = &[
     ("viterbi", decoders::viterbi),
     ("filter", decoders::filter),
     ("codebook", codebook::kmeans),
+    ("perceptron", networks::perceptron),
+    ("autoencoder", networks::autoencoder),
+    ("machine", networks::machine),
 ];
 
 /// The size of a problem, written as `16x6`.

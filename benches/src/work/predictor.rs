@@ -31,7 +31,7 @@ impl Weights for Slices {
         let (layer, emission) =
             (Dense::new(&self.parameters, self.classes).unwrap(), Emission::Gaussian);
         let generator = Generator { emission, weights: layer.weights(), sharpness: 1.0 };
-        (Predictor { layer, sharpness: 1.0 }, generator)
+        (Predictor::linear(layer, 1.0), generator)
     }
 }
 

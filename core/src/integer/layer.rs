@@ -9,6 +9,7 @@ use super::{LARGEST_INPUT, ONE};
 use crate::arena::{Arena, words};
 use crate::error::ensure;
 use crate::kernel::tile::{Code, Weight, affine};
+use crate::network::Activation;
 use crate::{Dense, Error, Predictor};
 
 /// The weights from two neighbouring inputs to one output, which one load fetches.
@@ -77,7 +78,7 @@ impl<'a> Layer<'a> {
         words::<Pair>(inputs.div_ceil(2) * outputs) + words::<i32>(outputs)
     }
 
-    /// Quantises a predictor into `memory`, for [`Self::predict`].
+    /// Quantises a predictor's last layer into `memory`, for [`Self::predict`].
     pub fn of_predictor(predictor: Predictor<'_>, memory: &'a mut [f32]) -> Result<Self, Error> {
         Self::quantise(predictor.layer, predictor.sharpness * LOG2_E, memory)
     }
@@ -88,7 +89,11 @@ impl<'a> Layer<'a> {
     }
 
     /// Rounds `gain · layer` with the most fraction bits that let no weight or sum overflow.
-    fn quantise(layer: Dense<'_>, gain: f32, memory: &'a mut [f32]) -> Result<Self, Error> {
+    pub(super) fn quantise(
+        layer: Dense<'_>,
+        gain: f32,
+        memory: &'a mut [f32],
+    ) -> Result<Self, Error> {
         let (inputs, outputs) = (layer.inputs(), layer.outputs());
         let round = |value: f32, shift: u32| libm::roundf(value * gain * (1 << shift) as f32);
         let weight = |input: usize, output: usize, shift| {
@@ -162,9 +167,7 @@ impl<'a> Layer<'a> {
     ) -> Result<[i16; H], Error> {
         let (mut sums, mut units) = ([0; H], [0; H]);
         self.apply(Code::Fitted, frame, &mut sums)?;
-        for (unit, sum) in units.iter_mut().zip(sums) {
-            *unit = sum.wrapping_shr(self.shift).clamp(0, LARGEST_INPUT.into()) as i16;
-        }
+        self.activate(Activation::Rectified, &sums, &mut units);
         Ok(units)
     }
 }

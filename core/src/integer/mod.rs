@@ -12,12 +12,14 @@
 //! [`Stream`] runs it.
 
 mod filter;
+mod hidden;
 mod layer;
 mod model;
 mod scale;
 mod softmax;
 mod stream;
 
+pub use hidden::Hidden;
 pub use layer::{Layer, Pair};
 pub use model::Model;
 pub use scale::Scale;

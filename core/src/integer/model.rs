@@ -4,19 +4,20 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
 use super::filter::MASS_BITS;
 use super::softmax::powers;
-use super::{CERTAIN, Layer, ONE, Scale};
+use super::{CERTAIN, Hidden, Layer, ONE, Scale};
 use crate::arena::{Arena, words};
 use crate::error::ensure;
 use crate::model::container::{self, Reader, Tag};
-use crate::model::format::{LABELS, LINKS, NODES, read_verdict, read_window};
+use crate::model::format::{LABELS, LAYERS, LINKS, NODES, read_verdict, read_window};
 use crate::model::{Input, Names};
 use crate::prior::Automaton;
 use crate::scaling::Scaling;
 use crate::window::Window;
-use crate::{Error, Verdict};
+use crate::{Error, Predictor, Verdict};
 
 const INFO: Tag = *b"IINF";
 const SCALES: Tag = *b"ISCL";
+const HIDDEN: Tag = *b"IHID";
 const WEIGHTS: Tag = *b"IWGT";
 const BIAS: Tag = *b"IBIA";
 const RARITIES: Tag = *b"IRAR";
@@ -45,7 +46,9 @@ pub struct Model<'a> {
     pub window: Option<Window>,
     /// The scaling of each feature.
     pub scales: &'a [Scale],
-    /// From scaled features to the probability of each class.
+    /// The hidden layers, if it has any.
+    pub hidden: Hidden<'a>,
+    /// From scaled features, or the last hidden units, to the probability of each class.
     pub predictor: Layer<'a>,
     /// `−256 · log₂` of each class's share.
     rarities: &'a [i16],
@@ -62,7 +65,9 @@ impl<'a> Model<'a> {
     /// The words of memory that [`Self::quantise`] needs.
     pub fn words(model: &crate::Model<'_>) -> usize {
         let (inputs, classes) = (model.predictor.inputs(), model.predictor.classes());
-        words::<Scale>(inputs) + words::<i16>(classes) + Layer::words(inputs, classes)
+        let layers = Hidden::words(model.predictor.hidden.layers())
+            + Layer::words(model.predictor.layer.inputs(), classes);
+        words::<Scale>(inputs) + words::<i16>(classes) + layers
     }
 
     /// Rounds a model into `memory`. One that reads symbols, or whose scaling is not
@@ -82,10 +87,12 @@ impl<'a> Model<'a> {
         }
         let weight = libm::roundf(model.evidence_weight * (1 << WEIGHT_BITS) as f32);
         ensure(weight <= f32::from(i16::MAX), Error::Limit)?;
-        let memory = arena.take(Layer::words(floats.len(), model.predictor.classes()));
+        let Predictor { hidden, layer, .. } = model.predictor;
+        let memory = arena.take(Layer::words(layer.inputs(), layer.outputs()));
         Ok(Self {
             window: model.window,
             scales,
+            hidden: Hidden::quantise(hidden, arena.take(Hidden::words(hidden.layers())))?,
             predictor: Layer::of_predictor(model.predictor, memory)?,
             rarities,
             evidence_weight: weight as u16,
@@ -114,11 +121,29 @@ impl<'a> Model<'a> {
 
     /// Checks a stored integer model and borrows it in place, as [`crate::Model::read`] does.
     pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::read_with(bytes, |reader| {
+            let hidden = Hidden::new(reader.section(LAYERS)?, reader.section(HIDDEN)?).ok();
+            hidden.filter(|hidden| !hidden.layers.is_empty()).ok_or(Error::Malformed)
+        })
+    }
+
+    /// The same for a model with no hidden layers, as [`crate::Model::read_linear`] does.
+    #[inline(always)]
+    pub fn read_linear(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::read_with(bytes, |_| Err(Error::Hidden))
+    }
+
+    #[inline(always)]
+    fn read_with(
+        bytes: &'a [u8],
+        hidden: impl FnOnce(&mut Reader<'a>) -> Result<Hidden<'a>, Error>,
+    ) -> Result<Self, Error> {
         let mut reader = Reader::open(bytes, INFO)?;
         let &[info]: &[Info] = reader.section(INFO)? else { return Err(Error::Malformed) };
         let model = Self {
             window: read_window(info.window)?,
             scales: reader.section(SCALES)?,
+            hidden: if reader.is_at(LAYERS) { hidden(&mut reader)? } else { Hidden::NONE },
             predictor: Layer {
                 weights: reader.section(WEIGHTS)?,
                 bias: reader.section(BIAS)?,
@@ -132,9 +157,11 @@ impl<'a> Model<'a> {
         };
         reader.close()?;
         let (inputs, classes, layer) = (model.scales.len(), model.prior.classes(), model.predictor);
+        let top = model.hidden.layers.last().map_or(inputs, |last| last.units());
         let sound = (1..=crate::limits::FEATURES).contains(&inputs)
             && model.window.is_none_or(|window| inputs.is_multiple_of(window.features(1)))
-            && (layer.weights.len(), layer.bias.len()) == (inputs.div_ceil(2) * classes, classes)
+            && model.hidden.layers.first().is_none_or(|first| first.inputs() == inputs)
+            && (layer.weights.len(), layer.bias.len()) == (top.div_ceil(2) * classes, classes)
             && layer.shift <= Layer::LARGEST_SHIFT
             && model.rarities.len() == classes
             && model.labels.is_list_of(classes);
@@ -158,15 +185,20 @@ impl<'a> Model<'a> {
             shift: self.predictor.shift,
             window: self.window.map_or(0, Window::length) as u32,
         };
-        then(&[
+        let sections = [
             (INFO, bytes_of(&info)),
             (SCALES, cast_slice(self.scales)),
+            (LAYERS, cast_slice(self.hidden.layers)),
+            (HIDDEN, cast_slice(self.hidden.words)),
             (WEIGHTS, cast_slice(self.predictor.weights)),
             (BIAS, cast_slice(self.predictor.bias)),
             (RARITIES, cast_slice(self.rarities)),
             (NODES, cast_slice(self.prior.nodes())),
             (LINKS, cast_slice(self.prior.links())),
             (LABELS, self.labels.0.as_bytes()),
-        ])
+        ];
+        let is_linear = self.hidden.layers.is_empty();
+        let is_present = |(tag, _): &(Tag, _)| !(is_linear && [LAYERS, HIDDEN].contains(tag));
+        then(&sections.into_iter().filter(is_present).collect::<heapless::Vec<_, 10>>())
     }
 }

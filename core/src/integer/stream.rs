@@ -22,7 +22,9 @@ pub struct Stream<'a> {
 struct Decoder<'a> {
     model: Model<'a>,
     has_begun: bool,
+    /// The features, then the hidden units.
     frame: &'a mut [i16],
+    /// Of the classes, or of any one hidden layer.
     sums: &'a mut [i32],
     probabilities: &'a mut [u16],
     filter: Filter<'a>,
@@ -30,32 +32,38 @@ struct Decoder<'a> {
 
 impl Model<'_> {
     fn shape(&self) -> Shape {
-        Shape::of(self.scales.len(), self.prior.classes(), self.window)
+        Shape::of(self.scales.len(), self.prior.classes(), self.window, self.hidden.layers)
+    }
+
+    /// How many inputs of layers a stream holds, and how many sums.
+    fn held(&self) -> (usize, usize) {
+        (self.scales.len() + self.hidden.units, self.prior.classes().max(self.hidden.units))
     }
 }
 
 impl<'a> Stream<'a> {
     /// The pointer-sized words that C sets aside for the stream itself. In Rust it takes no more.
-    pub const HANDLE_WORDS: usize = 44;
+    pub const HANDLE_WORDS: usize = 50;
 
     /// The words of memory that it needs.
     pub fn words(model: &Model<'_>) -> usize {
-        let shape = model.shape();
-        let classes = words::<i32>(shape.classes) + words::<u16>(shape.classes);
-        shape.window_words() + words::<i16>(shape.features()) + classes + Filter::words(model.prior)
+        let (shape, (inputs, sums)) = (model.shape(), model.held());
+        let classes = words::<i32>(sums) + words::<u16>(shape.classes);
+        shape.window_words() + words::<i16>(inputs) + classes + Filter::words(model.prior)
     }
 
     /// A stream at the start of a sequence.
     pub fn new(model: Model<'a>, memory: &'a mut [f32]) -> Result<Self, Error> {
         let (mut arena, shape) = (Arena::new(memory, Self::words(&model))?, model.shape());
+        let (inputs, sums) = model.held();
         Ok(Self {
             windower: Windower::new(),
             window_memory: arena.take(shape.window_words()),
             decoder: Decoder {
                 model,
                 has_begun: false,
-                frame: arena.take(shape.features()),
-                sums: arena.take(shape.classes),
+                frame: arena.take(inputs),
+                sums: arena.take(sums),
                 probabilities: arena.take(shape.classes),
                 filter: Filter::new(model.prior, &mut arena),
             },
@@ -112,9 +120,15 @@ impl Decoder<'_> {
         shape: Shape,
         is_missing: bool,
     ) -> Result<Decision<'_, u16>, Error> {
-        let frame = self.frame.get(..shape.features()).ok_or(Error::Shape)?;
+        let top = match shape.units {
+            0 => self.frame.get(..shape.features()),
+            last => self.frame.split_at_mut_checked(shape.features()).and_then(|(frame, units)| {
+                self.model.hidden.apply(frame, (self.sums, units))?.get(..last)
+            }),
+        };
+        let top = top.ok_or(Error::Shape)?;
         let sums = self.sums.get_mut(..shape.classes).ok_or(Error::Shape)?;
-        self.model.predictor.apply(code, frame, sums)?;
+        self.model.predictor.apply(code, top, sums)?;
         let (evidence, prior) = (self.model.evidence(sums, is_missing), self.model.prior);
         match core::mem::replace(&mut self.has_begun, true) {
             false => self.filter.begin(prior),
@@ -127,14 +141,19 @@ impl Decoder<'_> {
 
 /// A [`Stream`] whose sizes are constants, as [`crate::Classifier`] is for floating point.
 #[derive(Debug)]
-pub struct Classifier<'a, const COLUMNS: usize, const CLASSES: usize, const WINDOW: usize = 0>(
-    Stream<'a>,
-);
+pub struct Classifier<
+    'a,
+    const COLUMNS: usize,
+    const CLASSES: usize,
+    const WINDOW: usize = 0,
+    const UNITS: usize = 0,
+>(Stream<'a>);
 
-impl<'a, const COLUMNS: usize, const CLASSES: usize, const WINDOW: usize>
-    Classifier<'a, COLUMNS, CLASSES, WINDOW>
+impl<'a, const COLUMNS: usize, const CLASSES: usize, const WINDOW: usize, const UNITS: usize>
+    Classifier<'a, COLUMNS, CLASSES, WINDOW, UNITS>
 {
-    const SHAPE: Shape = Shape { columns: COLUMNS, classes: CLASSES, window: Window::new(WINDOW) };
+    const SHAPE: Shape =
+        Shape { columns: COLUMNS, classes: CLASSES, window: Window::new(WINDOW), units: UNITS };
 
     /// A classifier at the start of a sequence, if the model has these sizes.
     pub fn new(model: Model<'a>, memory: &'a mut [f32]) -> Result<Self, Error> {

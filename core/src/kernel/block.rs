@@ -3,6 +3,8 @@
 //! A block is a slice of [`Row`]s, one for each feature or class. In this layout a softmax needs no
 //! sums across lanes, and no size has to be a multiple of the vector width.
 
+use core::ops::Range;
+
 use super::Lanes;
 use crate::math;
 
@@ -14,6 +16,8 @@ pub(crate) type Row = [f32; BLOCK];
 
 /// Rows in a tile of accumulators.
 const TILE: usize = 4;
+/// With fewer rows on its left, [`correlate`] gains less by turning the others than that costs.
+const FEWEST_TO_TURN: usize = 16;
 
 #[inline(always)]
 fn cells<L: Lanes>(row: &Row) -> &[L::Cell] {
@@ -97,19 +101,74 @@ fn multiply_tile<L: Lanes, const ROWS: usize>(
 /// `matrix[i][j] += left[i] · right[j]`, each product summed over the block's frames.
 #[inline(always)]
 pub(crate) fn correlate<L: Lanes>(lanes: L, left: &[Row], right: &[Row], matrix: &mut [f32]) {
-    let columns = right.len().max(1);
+    let (columns, mut done) = (right.len().max(1), 0);
+    if L::WIDTH > 1 && left.len() >= FEWEST_TO_TURN {
+        if L::SPAN == 4 {
+            correlate_turned::<L, 4>(lanes, left, right, matrix, &mut done);
+            correlate_turned::<L, 2>(lanes, left, right, matrix, &mut done);
+        } else {
+            correlate_turned::<L, 1>(lanes, left, right, matrix, &mut done);
+        }
+    }
+    let right = right.get(done..).unwrap_or_default();
     for (left, matrix) in left.chunks(TILE).zip(matrix.chunks_mut(TILE * columns)) {
         let left = fill_tile(left);
         for (group, right) in right.chunks(TILE).enumerate() {
             let sums = correlate_tile(lanes, left, fill_tile(right));
             for (row, sums) in matrix.chunks_mut(columns).zip(sums.as_chunks::<TILE>().0) {
-                let row = row.get_mut(group * TILE..).unwrap_or_default();
+                let row = row.get_mut(done + group * TILE..).unwrap_or_default();
                 match row.first_chunk_mut::<TILE>() {
                     Some(whole) => *whole = core::array::from_fn(|j| whole[j] + sums[j]),
                     None => row.iter_mut().zip(sums).for_each(|(entry, sum)| *entry += sum),
                 }
             }
         }
+    }
+}
+
+/// [`correlate`] for as many groups of `CELLS` vectors of columns as fit after the first `done`.
+///
+/// It turns those rows of `right` so that the columns are in the lanes. No sum then crosses them.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "constant ranges keep the tile in registers")]
+fn correlate_turned<L: Lanes, const CELLS: usize>(
+    lanes: L,
+    left: &[Row],
+    right: &[Row],
+    matrix: &mut [f32],
+    done: &mut usize,
+) {
+    let (columns, width) = (right.len().max(1), CELLS * L::WIDTH);
+    while let Some(group) = right.get(*done..*done + width) {
+        let mut turned = [[lanes.splat(0.0); CELLS]; BLOCK];
+        for (v, rows) in (0..CELLS).zip(group.chunks(L::WIDTH)) {
+            for (part, turned) in turned.chunks_mut(L::WIDTH).enumerate() {
+                let values = rows.as_flattened().get(part * L::WIDTH..).unwrap_or_default();
+                for (frame, &vector) in turned.iter_mut().zip(lanes.tile(values, BLOCK).as_ref()) {
+                    frame[v] = vector;
+                }
+            }
+        }
+        for (left, matrix) in left.chunks(TILE).zip(matrix.chunks_mut(TILE * columns)) {
+            let (left, mut sums) = (fill_tile(left), [[lanes.splat(0.0); CELLS]; TILE]);
+            for t in 0..BLOCK {
+                for i in 0..TILE {
+                    let value = lanes.splat(left[i][t]);
+                    for v in 0..CELLS {
+                        sums[i][v] = lanes.mul_add(value, turned[t][v], sums[i][v]);
+                    }
+                }
+            }
+            for i in 0..TILE {
+                let at = i * columns + *done;
+                let Some(entries) = matrix.get_mut(at..at + width) else { break };
+                let cells: &mut [L::Cell] = bytemuck::cast_slice_mut(entries);
+                for v in 0..CELLS {
+                    cells[v] = (lanes.load(&cells[v]) + sums[i][v]).into();
+                }
+            }
+        }
+        *done += width;
     }
 }
 
@@ -191,4 +250,15 @@ pub(crate) fn scatter(rows: &[Row], frames: &mut [f32]) {
             *value = row[t];
         }
     }
+}
+
+/// One for the frames in `range`, and zero for the rest.
+#[inline(always)]
+pub(crate) fn mask(range: Range<usize>) -> Row {
+    let (start, end) = (range.start as i32, range.end as i32);
+    let mut mask = [0.0; BLOCK];
+    for (t, value) in (0..).zip(&mut mask) {
+        *value = if start <= t && t < end { 1.0 } else { 0.0 };
+    }
+    mask
 }

@@ -67,6 +67,7 @@ impl Learning {
         seed: u32,
         memory: &mut [f32],
     ) -> Result<Self, Error> {
+        ensure(model.predictor.hidden.is_empty(), Error::Hidden)?;
         let fresh = Self::from_prior(shape, model.prior, seed, memory)?;
         if model.verdict != Verdict::Trusted {
             return Ok(fresh);

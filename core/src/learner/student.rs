@@ -77,7 +77,7 @@ impl<'a> Student<'a> {
     /// Starts as a model's predictor.
     pub fn import(&mut self, model: &Model<'_>) -> Result<(), Error> {
         let Input::Frames { scales, scaling } = model.input else { return Err(Error::Shape) };
-        let Predictor { layer, sharpness } = model.predictor;
+        let Predictor { layer, sharpness, .. } = model.predictor;
         let fits = layer.inputs() == self.scales.len() && scales.len() == self.scales.len();
         ensure(fits && scaling != Scaling::PerSequence, Error::Shape)?;
         self.reset(&[], scales.iter().copied());
@@ -118,7 +118,7 @@ impl<'a> Student<'a> {
 
     fn predict(&self, scaled: &[f32], probabilities: &mut [f32]) {
         if let Ok(layer) = Dense::new(self.parameters, self.shares.len()) {
-            _ = Predictor { layer, sharpness: 1.0 }.predict(scaled, probabilities);
+            _ = Predictor::linear(layer, 1.0).predict(scaled, probabilities);
         }
     }
 

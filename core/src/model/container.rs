@@ -67,6 +67,11 @@ impl<'a> Reader<'a> {
         bytemuck::try_cast_slice(payload).map_err(|_| Error::Malformed)
     }
 
+    /// Whether the next section has this tag.
+    pub fn is_at(&self, tag: Tag) -> bool {
+        self.rest.starts_with(&tag)
+    }
+
     /// The next section, which must be text.
     pub fn names(&mut self, tag: Tag) -> Result<Names<'a>, Error> {
         str::from_utf8(self.section(tag)?).map(Names).map_err(|_| Error::Malformed)

@@ -1,11 +1,13 @@
 //! A fitted model, and the one format that holds it on host and device.
 
 pub(crate) mod container;
+mod features;
 pub(crate) mod format;
 mod names;
 mod prior;
 
 pub use container::{Aligned, VERSION};
+pub use features::StoredFeatures;
 pub use names::Names;
 pub use prior::StoredPrior;
 

@@ -152,7 +152,7 @@ impl<'a> ChainScratch<'a> {
     ) -> f32 {
         let age = ages(sequences, first, self.chain.order);
         self.shift(q, &age);
-        let counted = mask(terms);
+        let counted = block::mask(terms);
         self.expand(&counted);
         let table = Matrix::new(self.chain.table, self.chain.classes);
         dq.fill([0.0; BLOCK]);
@@ -245,17 +245,6 @@ impl<'a> ChainScratch<'a> {
             }
         }
     }
-}
-
-/// One for the frames in `range`, and zero for the rest.
-#[inline(always)]
-pub(super) fn mask(range: Range<usize>) -> Row {
-    let (start, end) = (range.start as i32, range.end as i32);
-    let mut mask = [0.0; BLOCK];
-    for (t, value) in (0..).zip(&mut mask) {
-        *value = if start <= t && t < end { 1.0 } else { 0.0 };
-    }
-    mask
 }
 
 /// How many frames of its own sequence precede each frame of the block, counted up to `order`.

@@ -3,7 +3,8 @@ use crate::dense::Block;
 use crate::error::ensure;
 use crate::kernel::block::{self, BLOCK, Row};
 use crate::kernel::dispatch;
-use crate::{Dense, Error, Inputs, Kernel, Predictor, math};
+use crate::network::Layer;
+use crate::{Error, Inputs, Kernel, Predictor, math};
 
 /// Objective (1): `Σₜ weight[yₜ] · ln q(yₜ | xₜ)`.
 ///
@@ -20,8 +21,8 @@ pub struct Supervised<'a> {
 
 impl Supervised<'_> {
     /// The words of scratch that [`Self::evaluate`] needs.
-    pub fn scratch(inputs: Inputs<'_>, classes: usize) -> usize {
-        (Block::rows(inputs) + 2 * classes) * BLOCK
+    pub fn scratch(inputs: Inputs<'_>, hidden: &[Layer], classes: usize) -> usize {
+        (Block::rows(inputs) + 2 * (Layer::total_units(hidden) + classes)) * BLOCK
     }
 
     /// Returns the objective and writes its gradient.
@@ -33,26 +34,27 @@ impl Supervised<'_> {
         gradient: &mut [f32],
         scratch: &mut [f32],
     ) -> Result<f64, Error> {
-        let classes = predictor.classes();
+        let (hidden, classes) = (predictor.hidden.layers(), predictor.classes());
         let votes = self.labels.len().checked_div(inputs.count()).unwrap_or(1);
-        let fits = inputs.width() == predictor.inputs()
-            && gradient.len() == Dense::parameters(inputs.width(), classes)
+        let fits = predictor.reads(inputs.width())
+            && gradient.len() == Predictor::parameters(inputs.width(), hidden, classes)
             && votes > 0
             && self.labels.len() == votes * inputs.count()
             && [0, classes].contains(&self.class_weights.len());
         ensure(fits, Error::Shape)?;
-        let mut arena = Arena::new(scratch, Self::scratch(inputs, classes))?;
+        let mut arena = Arena::new(scratch, Self::scratch(inputs, hidden, classes))?;
         let rows = arena.take(Block::rows(inputs));
         let (q, delta) = (arena.take(classes), arena.take(classes));
+        let [units, slopes] = [(); 2].map(|()| arena.take(predictor.hidden.units()));
         gradient.fill(0.0);
         let mut value = 0.0;
         dispatch!(kernel, lanes => {
             for (index, labels) in self.labels.chunks(BLOCK * votes).enumerate() {
                 let (block, _) = Block::load(lanes, inputs, index * BLOCK, rows);
-                predictor.forward(lanes, block, q);
+                predictor.forward((kernel, lanes), block, units, q);
                 self.write_targets(labels, votes, delta);
                 value += f64::from(differentiate(q, delta, predictor.sharpness));
-                block.accumulate(lanes, delta, gradient);
+                predictor.backward(kernel, (block, units), (delta, slopes), gradient);
             }
         });
         Ok(value)

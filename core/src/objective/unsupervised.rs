@@ -1,13 +1,14 @@
 use core::ops::Range;
 
-use super::chain::{Chain, ChainScratch, mask};
+use super::chain::{Chain, ChainScratch};
 use crate::arena::Arena;
 use crate::dense::Block;
 use crate::error::ensure;
 use crate::kernel::block::{self, BLOCK, Row};
 use crate::kernel::moments::Moments;
 use crate::kernel::{Lanes, dispatch};
-use crate::{Dense, Emission, Error, Generator, Inputs, Kernel, Predictor, Sequences};
+use crate::network::{Layer, pass};
+use crate::{Dense, Emission, Error, Frames, Generator, Inputs, Kernel, Predictor, Sequences};
 
 /// Objective (4): the prior fit (2) plus λ times the generative regulariser (3).
 ///
@@ -41,7 +42,7 @@ pub struct Value {
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Gradients<'a> {
-    /// With respect to the predictor's weights, then its bias.
+    /// With respect to the predictor's [parameters](Predictor::new).
     pub predictor: &'a mut [f32],
     /// With respect to the generator's weights.
     pub generator: &'a mut [f32],
@@ -50,12 +51,12 @@ pub struct Gradients<'a> {
 impl<'a> Unsupervised<'a> {
     /// The words of scratch that [`Self::evaluate`] needs.
     pub fn scratch(self, inputs: Inputs<'_>) -> usize {
-        Self::words(self.prior, inputs)
+        Self::words(self.prior, inputs, self.predictor.hidden.layers())
     }
 
-    pub(super) fn words(prior: Chain<'_>, inputs: Inputs<'_>) -> usize {
+    pub(super) fn words(prior: Chain<'_>, inputs: Inputs<'_>, hidden: &[Layer]) -> usize {
         let classes = prior.classes();
-        (Block::rows(inputs) + 5 * classes + prior.rows()) * BLOCK
+        (Block::rows(inputs) + 2 * Layer::total_units(hidden) + 5 * classes + prior.rows()) * BLOCK
             + Moments::words(Block::rows(inputs), 2 * classes)
             + classes
             + Dense::parameters(inputs.width(), classes)
@@ -90,12 +91,14 @@ impl<'a> Unsupervised<'a> {
         let mut arena = Arena::new(scratch, self.scratch(inputs))?;
         let mut work = Work {
             features: arena.take(Block::rows(inputs)),
+            units: arena.take(self.predictor.hidden.units()),
+            slopes: arena.take(self.predictor.hidden.units()),
             q: arena.take(classes),
             weights: arena.take(2 * classes),
             totals: arena.take(2 * classes),
             chain: ChainScratch::new(self.prior, &mut arena),
             sums: Moments::new(Block::rows(inputs), 2 * classes, &mut arena),
-            moments: arena.take(gradients.predictor.len()),
+            moments: arena.take(Dense::parameters(inputs.width(), classes)),
             bias: arena.take(classes),
         };
         self.generator.write_bias(work.bias);
@@ -103,9 +106,10 @@ impl<'a> Unsupervised<'a> {
         work.totals.fill([0.0; BLOCK]);
         gradients.predictor.fill(0.0);
         let value = dispatch!(kernel, lanes => {
-            self.sweep(lanes, (inputs, sequences), terms.start, gradients.predictor, &mut work)
+            self.sweep((kernel, lanes), (inputs, sequences), terms.start, gradients.predictor, &mut work)
         });
-        for (first, layer) in [(0, &mut *gradients.predictor), (classes, &mut *work.moments)] {
+        let layers = [(0, &mut *gradients.predictor), (classes, &mut *work.moments)];
+        for (first, layer) in layers.into_iter().filter(|_| self.summed(inputs).is_some()) {
             work.sums.add_to(first, classes, layer);
             let bias = layer.iter_mut().skip(inputs.width() * classes);
             bias.zip(&work.totals[first..]).for_each(|(sum, row)| *sum += block::total(row));
@@ -123,6 +127,13 @@ impl<'a> Unsupervised<'a> {
         Ok(value)
     }
 
+    /// The frames, if the predictor reads them as the generator does, so that one sum serves both.
+    #[inline(always)]
+    fn summed(self, inputs: Inputs<'_>) -> Option<Frames<'_>> {
+        let Inputs::Frames(frames) = inputs else { return None };
+        self.predictor.hidden.is_empty().then_some(frames)
+    }
+
     fn check(
         self,
         inputs: Inputs<'_>,
@@ -132,11 +143,13 @@ impl<'a> Unsupervised<'a> {
         let (width, classes) = (inputs.width(), self.prior.classes());
         let symbolic = matches!(inputs, Inputs::Symbols { .. });
         let fits = sequences.frames() == inputs.count()
-            && (self.predictor.inputs(), self.predictor.classes()) == (width, classes)
+            && self.predictor.reads(width)
+            && self.predictor.classes() == classes
             && symbolic == (self.generator.emission == Emission::Symbol)
             && self.generator.weights.len() == width * classes
             && gradients.generator.len() == width * classes
-            && gradients.predictor.len() == Dense::parameters(width, classes);
+            && gradients.predictor.len()
+                == Predictor::parameters(width, self.predictor.hidden.layers(), classes);
         ensure(fits, Error::Shape)
     }
 
@@ -145,7 +158,7 @@ impl<'a> Unsupervised<'a> {
     #[inline(always)]
     fn sweep<L: Lanes>(
         self,
-        lanes: L,
+        (kernel, lanes): (Kernel, L),
         (inputs, sequences): (Inputs<'_>, Sequences<'_>),
         mut done: usize,
         gradient: &mut [f32],
@@ -159,17 +172,17 @@ impl<'a> Unsupervised<'a> {
             let terms = done - first..count;
             done = first + count;
             let (dq, emitted) = work.weights.split_at_mut(work.q.len());
-            self.predictor.forward(lanes, block, work.q);
+            self.predictor.forward((kernel, lanes), block, work.units, work.q);
             let place = (first, terms.clone());
             value.prior_fit +=
                 f64::from(work.chain.differentiate(lanes, sequences, place, work.q, dq));
 
-            let mut counted = mask(terms);
+            let mut counted = block::mask(terms);
             let base = match block {
                 Block::Rows(features) => self.generator.base_measure(features),
                 Block::Symbols(tokens) => {
                     for (counted, token) in counted.iter_mut().zip(tokens) {
-                        *counted *= f32::from(token.symbol(inputs.width()).is_some());
+                        *counted *= f32::from(token.word(inputs.width()).is_some());
                     }
                     [0.0; BLOCK]
                 }
@@ -193,7 +206,7 @@ impl<'a> Unsupervised<'a> {
                     dq[t] = self.predictor.sharpness * q[t] * (dq[t] - mean[t]);
                 }
             }
-            if let Inputs::Frames(frames) = inputs {
+            if let Some(frames) = self.summed(inputs) {
                 work.sums.add(lanes, frames.slice(first..frames.count()).values(), work.weights);
                 for (total, row) in work.totals.iter_mut().zip(&*work.weights) {
                     for t in 0..BLOCK {
@@ -201,8 +214,8 @@ impl<'a> Unsupervised<'a> {
                     }
                 }
             } else {
-                block.accumulate(lanes, dq, gradient);
-                block.accumulate(lanes, emitted, work.moments);
+                self.predictor.backward(kernel, (block, work.units), (dq, work.slopes), gradient);
+                pass::accumulate(kernel, block, emitted, work.moments);
             }
         }
         value.total = value.prior_fit + f64::from(self.lambda) * value.regulariser;
@@ -212,6 +225,9 @@ impl<'a> Unsupervised<'a> {
 
 struct Work<'a> {
     features: &'a mut [Row],
+    /// The predictor's hidden units, and the derivatives with respect to them.
+    units: &'a mut [Row],
+    slopes: &'a mut [Row],
     q: &'a mut [Row],
     /// A row for each class of the derivative with respect to `q`, and then to the predictor's
     /// scores; and a row for each of the generator's scores, and then of `q` where it counts.

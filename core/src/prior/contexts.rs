@@ -77,6 +77,8 @@ pub(super) struct Contexts<'a> {
     /// For each context, the count of each next label and of the end.
     follows: &'a mut [u32],
     used: usize,
+    /// Whether the mean run is under two frames, as in text.
+    pub runs_are_brief: bool,
 }
 
 impl<'a> Contexts<'a> {
@@ -99,8 +101,18 @@ impl<'a> Contexts<'a> {
         for (label, context) in (0..classes as u8).zip(&mut *contexts) {
             *context = Context { labels: [label; MAX_ORDER], depth: 1, ..Context::zeroed() };
         }
-        let mut tree =
-            Self { classes, labels, sequences, contexts, children, follows, used: classes };
+        let count: usize = sequences.iter().map(|range| runs(&labels[range]).count()).sum();
+        let runs_are_brief = labels.len() < 2 * count;
+        let mut tree = Self {
+            classes,
+            labels,
+            sequences,
+            contexts,
+            children,
+            follows,
+            used: classes,
+            runs_are_brief,
+        };
         tree.count(1);
         _ = (2..=MAX_ORDER).all(|depth| tree.deepen(depth));
         tree
@@ -249,7 +261,8 @@ impl<'a> Contexts<'a> {
     /// The smoothed probability of `next`, with `held_out` of its occurrences left uncounted.
     ///
     /// Each context is mixed with its parent, the more so the more kinds of run follow it
-    /// (Witten–Bell); a single label is mixed with a uniform choice.
+    /// (Witten–Bell); a single label is mixed with a uniform choice. Long runs can outvote a
+    /// context that is too sure of itself, so there the parent gets less than its full weight.
     pub fn probability(&self, history: &History, next: usize, held_out: u32) -> f32 {
         const UNIFORM_WEIGHT: f32 = 0.1;
         const WEIGHT_PER_KIND: f32 = 0.3;
@@ -260,6 +273,7 @@ impl<'a> Contexts<'a> {
             let kinds = follows.iter().filter(|&&count| count > 0).count();
             let kinds = kinds - usize::from(seen == 0 && held_out > 0);
             let weight = match context < self.classes {
+                _ if self.runs_are_brief => kinds.max(1) as f32,
                 true => UNIFORM_WEIGHT,
                 false => WEIGHT_PER_KIND * kinds.max(1) as f32,
             };

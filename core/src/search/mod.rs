@@ -40,7 +40,7 @@ pub(crate) use pairs::MOST_LAGS;
 pub use problem::{Effort, Known, Problem, Stream};
 pub use rivals::Alternative;
 pub use score::Score;
-pub use train::Training;
+pub use train::{Lesson, Pace, Training};
 pub(crate) use verdict::Judging;
 pub use verdict::{Grounds, Judgement, Reason, Verdict, judge, judge_scratch};
 pub(crate) use weights::correlation_of;

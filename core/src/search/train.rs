@@ -4,11 +4,72 @@ use core::task::{Poll, ready};
 
 use crate::arena::Arena;
 use crate::error::ensure;
+use crate::kernel::dispatch;
+use crate::network::{Activation, Layer};
 use crate::objective::Supervised;
 use crate::optimiser::{Adam, Optimiser};
-use crate::{Budget, Dense, Error, Inputs, Kernel, Predictor, math};
+use crate::random::Noise;
+use crate::{Budget, Error, Frames, Inputs, Kernel, Predictor, math};
 
-/// Minibatch Adam from zero weights, with a step size that falls to nothing.
+/// Everything that a [`Training`] reads.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Lesson<'a> {
+    /// Symbols or finite frames, in random order.
+    pub inputs: Inputs<'a>,
+    /// One or more for each frame, as in [`Supervised`].
+    pub labels: &'a [u8],
+    /// The number of classes.
+    pub classes: usize,
+    /// The predictor's hidden layers, if any.
+    pub hidden: &'a [Layer],
+    /// How long and how fast to learn.
+    pub pace: Pace,
+}
+
+/// The settings of a [`Training`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Pace {
+    /// The steps to take.
+    pub steps: usize,
+    /// The most frames in one step.
+    pub batch: usize,
+    /// The size of the first step.
+    pub rate: f32,
+    /// The L2 penalty on weights, for each frame.
+    pub decay: f32,
+    /// The chance that a feature is hidden from a step. The others are scaled up to make good.
+    pub dropout: f32,
+}
+
+impl Pace {
+    /// For a linear predictor, whose objective has one optimum.
+    pub const LINEAR: Self =
+        Self { steps: 1500, batch: 256, rate: 0.05, decay: 1e-4, dropout: 0.0 };
+    /// For hidden layers, which would learn the labels' mistakes by heart without dropout.
+    pub const HIDDEN: Self = Self { steps: 4000, rate: 0.01, dropout: 0.2, ..Self::LINEAR };
+}
+
+impl Lesson<'_> {
+    /// The length of the predictor's parameters.
+    pub fn parameters(&self) -> usize {
+        Predictor::parameters(self.inputs.width(), self.hidden, self.classes)
+    }
+
+    /// The predictor at these parameters.
+    pub fn predictor<'p>(&'p self, parameters: &'p [f32]) -> Result<Predictor<'p>, Error> {
+        Predictor::new(self.hidden, parameters, self.classes, Training::SHARPNESS)
+    }
+
+    /// The words for a batch with dropout.
+    fn masked(&self) -> usize {
+        let is_masked = self.pace.dropout > 0.0 && matches!(self.inputs, Inputs::Frames(_));
+        if is_masked { self.pace.batch * self.inputs.width() } else { 0 }
+    }
+}
+
+/// Minibatch Adam, with a step size that falls to nothing.
 #[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Training {
@@ -18,86 +79,87 @@ pub struct Training {
 impl Training {
     /// The sharpness γ of the trained predictor.
     pub const SHARPNESS: f32 = 1.0;
-    const BATCH: usize = 256;
-    const STEPS: usize = 1500;
-    const RATE: f32 = 0.05;
-    /// The L2 penalty on weights, for each frame.
-    const DECAY: f32 = 1e-4;
     /// A class with less than this much of an equal share is weighted up to it, or the penalty
     /// would erase it.
     const RARE: f32 = 0.25;
 
     /// The words of memory that it needs.
-    pub fn words(inputs: Inputs<'_>, classes: usize) -> usize {
-        Supervised::scratch(inputs, classes)
-            + (1 + Adam::STATE) * Dense::parameters(inputs.width(), classes)
-            + classes
+    pub fn words(lesson: &Lesson<'_>) -> usize {
+        Supervised::scratch(lesson.inputs, lesson.hidden, lesson.classes)
+            + (1 + Adam::STATE) * lesson.parameters()
+            + lesson.classes
+            + lesson.masked()
     }
 
-    /// Works towards a predictor's `parameters`, whose length gives the number of classes.
-    ///
-    /// The frames must be finite and in random order. There may be several `labels` for each, as in
-    /// [`Supervised`].
+    /// Improves a predictor's `parameters`. The classes' layer may start as zeros, but hidden layers
+    /// must be pretrained or [random](crate::network::Network::randomise).
     pub fn step(
         &mut self,
         kernel: Kernel,
-        (inputs, labels): (Inputs<'_>, &[u8]),
+        lesson: &Lesson<'_>,
         (parameters, memory): (&mut [f32], &mut [f32]),
         budget: &mut Budget,
     ) -> Poll<Result<(), Error>> {
-        let (frames, classes) = (inputs.count(), parameters.len() / (inputs.width() + 1));
-        ensure(frames > 0 && labels.len().is_multiple_of(frames), Error::Shape)?;
-        let votes = labels.len() / frames;
-        let mut arena = Arena::new(memory, Self::words(inputs, classes))?;
-        let scratch = arena.take(Supervised::scratch(inputs, classes));
+        let Lesson { inputs, labels, classes, hidden, pace } = *lesson;
+        let frames = inputs.count();
+        ensure(frames > 0 && labels.len().is_multiple_of(frames) && pace.batch > 0, Error::Shape)?;
+        ensure(lesson.predictor(parameters)?.inputs() == inputs.width(), Error::Shape)?;
+        ensure((0.0..1.0).contains(&pace.dropout), Error::Probability)?;
+        let (votes, batches) = (labels.len() / frames, frames.div_ceil(pace.batch));
+        let mut arena = Arena::new(memory, Self::words(lesson))?;
+        let scratch = arena.take(Supervised::scratch(inputs, hidden, classes));
+        let masked: &mut [f32] = arena.take(lesson.masked());
         let gradient: &mut [f32] = arena.take(parameters.len());
         let state: &mut [f32] = arena.take(Adam::STATE * parameters.len());
         let class_weights: &mut [f32] = arena.take(classes);
-        let (batches, weights) = (frames.div_ceil(Self::BATCH), inputs.width() * classes);
-        while self.step < Self::STEPS {
-            ready!(budget.spend(2 * Self::BATCH * parameters.len() / kernel.lanes()));
+        while self.step < pace.steps {
+            ready!(budget.spend(pace.batch.saturating_mul(2 * parameters.len()) / kernel.lanes()));
             if self.step == 0 {
-                parameters.fill(0.0);
                 state.fill(0.0);
                 weigh_classes(labels, class_weights);
             }
             let index = self.step % batches;
-            let batch = index * frames / batches..(index + 1) * frames / batches;
+            let range = index * frames / batches..(index + 1) * frames / batches;
             let objective = Supervised {
-                labels: &labels[batch.start * votes..batch.end * votes],
+                labels: &labels[range.start * votes..range.end * votes],
                 class_weights,
             };
-            let predictor =
-                Predictor { layer: Dense::new(parameters, classes)?, sharpness: Self::SHARPNESS };
-            objective.evaluate(
-                kernel,
-                predictor,
-                inputs.slice(batch.clone()),
-                gradient,
-                scratch,
-            )?;
-            let penalty = Self::DECAY * batch.len() as f32;
-            gradient
-                .iter_mut()
-                .zip(&parameters[..weights])
-                .for_each(|(slope, w)| *slope -= penalty * w);
-            let rate = Self::RATE * (1.0 - self.step as f32 / Self::STEPS as f32);
-            Adam { memory: 0.99, ..Adam::new(rate) }.ascend(
-                self.step as u32,
-                parameters,
-                gradient,
-                state,
-            )?;
+            let mut batch = inputs.slice(range);
+            if let Inputs::Frames(frames) = batch
+                && let Some(masked) = masked.get_mut(..frames.values().len())
+            {
+                let dropout = (pace.dropout, 1.0 / (1.0 - pace.dropout));
+                Noise::new(0, self.step).drop_out(kernel, dropout, frames.values(), masked);
+                batch = Inputs::Frames(Frames::new(masked, frames.width())?);
+            }
+            let predictor = lesson.predictor(parameters)?;
+            objective.evaluate(kernel, predictor, batch, gradient, scratch)?;
+            let rate = pace.rate * (1.0 - self.step as f32 / pace.steps as f32);
+            dispatch!(kernel, _lanes => penalise(predictor, pace.decay * batch.count() as f32, gradient));
+            let adam = Adam { memory: 0.99, ..Adam::new(rate) };
+            dispatch!(kernel, _lanes => adam.ascend(self.step as u32, parameters, gradient, state))?;
             self.step += 1;
-            if self.step == Self::STEPS {
+            if self.step == pace.steps {
                 // Weighting a class multiplies its odds, so this restores the true ones.
-                parameters[weights..]
-                    .iter_mut()
-                    .zip(&*class_weights)
-                    .for_each(|(b, &w)| *b -= math::ln(w));
+                let biases = parameters.iter_mut().rev().zip(class_weights.iter().rev());
+                biases.for_each(|(bias, &weight)| *bias -= math::ln(weight));
             }
         }
         Poll::Ready(Ok(()))
+    }
+}
+
+/// Adds the gradient of `−penalty · |W|² / 2`. Embeddings are spared: it would erase rare words.
+#[inline(always)]
+fn penalise(predictor: Predictor<'_>, penalty: f32, mut gradient: &mut [f32]) {
+    let hidden = predictor.hidden.iter().map(|(layer, kind)| (layer, kind != Activation::Linear));
+    for (layer, is_penalised) in hidden.chain([(predictor.layer, true)]) {
+        let slopes = gradient.split_off_mut(..layer.weights.len() + layer.bias.len());
+        for (slope, weight) in
+            slopes.filter(|_| is_penalised).unwrap_or_default().iter_mut().zip(layer.weights)
+        {
+            *slope -= penalty * weight;
+        }
     }
 }
 

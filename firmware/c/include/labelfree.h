@@ -47,7 +47,7 @@ typedef struct {
 
 // A model at work on one stream. It must stay where it is once it has started.
 typedef struct {
-    size_t opaque[48];
+    size_t opaque[54];
 } labelfree_stream;
 
 // The answer for one frame.
@@ -62,7 +62,7 @@ typedef struct {
 
 // An integer model at work on one stream. It must stay where it is once it has started.
 typedef struct {
-    size_t opaque[44];
+    size_t opaque[50];
 } labelfree_integer_stream;
 
 // The answer for one frame. A probability of one is 32768.
@@ -159,7 +159,8 @@ labelfree_status labelfree_learner_restore(labelfree_learner *learner,
 // `model` points to `bytes` bytes.
 size_t labelfree_words(const void *model, size_t bytes, size_t lag);
 
-// Checks a model and starts a sequence. Each answer is for the frame `lag` before the latest.
+// Checks a model with no hidden layers, and starts a sequence. Each answer is for the frame `lag`
+// before the latest.
 //
 // # Safety
 // `model` points to `bytes` bytes, and `memory` to `words` words. Both stay as the library leaves
@@ -170,6 +171,17 @@ labelfree_status labelfree_start(labelfree_stream *stream,
                                  size_t lag,
                                  float *memory,
                                  size_t words);
+
+// The same for any model. Only a program that calls it links the code of hidden layers.
+//
+// # Safety
+// As for `labelfree_start`.
+labelfree_status labelfree_start_network(labelfree_stream *stream,
+                                         const void *model,
+                                         size_t bytes,
+                                         size_t lag,
+                                         float *memory,
+                                         size_t words);
 
 // Takes one row, and decides a frame if one is due. A value that is not finite is missing.
 //
@@ -225,7 +237,7 @@ labelfree_status labelfree_restart(labelfree_stream *stream);
 // `model` points to `bytes` bytes.
 size_t labelfree_integer_words(const void *model, size_t bytes);
 
-// Checks an integer model and starts a sequence.
+// Checks an integer model with no hidden layers, and starts a sequence.
 //
 // # Safety
 // `model` points to `bytes` bytes, and `memory` to `words` words. Both stay as the library leaves
@@ -235,6 +247,16 @@ labelfree_status labelfree_integer_start(labelfree_integer_stream *stream,
                                          size_t bytes,
                                          float *memory,
                                          size_t words);
+
+// The same for any integer model. Only a program that calls it links the code of hidden layers.
+//
+// # Safety
+// As for `labelfree_integer_start`.
+labelfree_status labelfree_integer_start_network(labelfree_integer_stream *stream,
+                                                 const void *model,
+                                                 size_t bytes,
+                                                 float *memory,
+                                                 size_t words);
 
 // Takes one row, and decides a frame if one is due. A value that is not finite is missing.
 //

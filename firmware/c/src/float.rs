@@ -9,7 +9,7 @@ use crate::boundary::{Handle, answer, borrow, claim, labelfree_status, status};
 /// A model at work on one stream. It must stay where it is once it has started.
 #[repr(C)]
 pub struct labelfree_stream {
-    opaque: [usize; 48],
+    opaque: [usize; 54],
 }
 
 const _: () = assert!(size_of::<labelfree_stream>() == Stream::HANDLE_WORDS * size_of::<usize>());
@@ -43,13 +43,36 @@ pub unsafe extern "C" fn labelfree_words(model: *const c_void, bytes: usize, lag
     model.map_or(0, |model| Stream::words(&model, lag))
 }
 
-/// Checks a model and starts a sequence. Each answer is for the frame `lag` before the latest.
+/// Checks a model with no hidden layers, and starts a sequence. Each answer is for the frame `lag`
+/// before the latest.
 ///
 /// # Safety
 /// `model` points to `bytes` bytes, and `memory` to `words` words. Both stay as the library leaves
 /// them while the stream is in use, and only one call on a stream runs at a time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn labelfree_start(
+    stream: *mut labelfree_stream,
+    model: *const c_void,
+    bytes: usize,
+    lag: usize,
+    memory: *mut f32,
+    words: usize,
+) -> labelfree_status {
+    // SAFETY: by the contract.
+    status(|| unsafe {
+        Handle::start(stream, || {
+            let model = Model::read_linear(borrow(model.cast(), bytes)?)?;
+            Ok(Stream::new(model, lag, claim(memory, words)?)?)
+        })
+    })
+}
+
+/// The same for any model. Only a program that calls it links the code of hidden layers.
+///
+/// # Safety
+/// As for `labelfree_start`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_start_network(
     stream: *mut labelfree_stream,
     model: *const c_void,
     bytes: usize,

@@ -10,7 +10,7 @@ use crate::boundary::{Handle, answer, borrow, claim, labelfree_status, status};
 /// An integer model at work on one stream. It must stay where it is once it has started.
 #[repr(C)]
 pub struct labelfree_integer_stream {
-    opaque: [usize; 44],
+    opaque: [usize; 50],
 }
 
 const _: () =
@@ -45,13 +45,34 @@ pub unsafe extern "C" fn labelfree_integer_words(model: *const c_void, bytes: us
     model.map_or(0, |model| Stream::words(&model))
 }
 
-/// Checks an integer model and starts a sequence.
+/// Checks an integer model with no hidden layers, and starts a sequence.
 ///
 /// # Safety
 /// `model` points to `bytes` bytes, and `memory` to `words` words. Both stay as the library leaves
 /// them while the stream is in use, and only one call on a stream runs at a time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn labelfree_integer_start(
+    stream: *mut labelfree_integer_stream,
+    model: *const c_void,
+    bytes: usize,
+    memory: *mut f32,
+    words: usize,
+) -> labelfree_status {
+    // SAFETY: by the contract.
+    status(|| unsafe {
+        Handle::start(stream, || {
+            let model = Model::read_linear(borrow(model.cast(), bytes)?)?;
+            Ok(Stream::new(model, claim(memory, words)?)?)
+        })
+    })
+}
+
+/// The same for any integer model. Only a program that calls it links the code of hidden layers.
+///
+/// # Safety
+/// As for `labelfree_integer_start`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn labelfree_integer_start_network(
     stream: *mut labelfree_integer_stream,
     model: *const c_void,
     bytes: usize,

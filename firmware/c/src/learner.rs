@@ -126,7 +126,7 @@ pub unsafe extern "C" fn labelfree_learner_start(
                 (shape.checked()?, borrow(source.cast(), bytes)?, claim(memory, words)?);
             let learning = match StoredPrior::read(source) {
                 Ok(prior) => Learning::from_prior(shape, prior.automaton, seed, memory),
-                Err(_) => Learning::from_model(shape, &Model::read(source)?, seed, memory),
+                Err(_) => Learning::from_model(shape, &Model::read_linear(source)?, seed, memory),
             }?;
             Ok(Started { learning, memory })
         })

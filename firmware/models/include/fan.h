@@ -1,6 +1,6 @@
 /* Written by `labelfree export`. Export again rather than edit. */
 /* A model in integers, with no lag. Its verdict is trusted. */
-/* It takes 432 bytes of flash beside the code, and 396 + 176 bytes of RAM. */
+/* It takes 432 bytes of flash beside the code, and 396 + 200 bytes of RAM. */
 
 #ifndef LABELFREE_EXPORT_fan
 #define LABELFREE_EXPORT_fan

@@ -1,6 +1,6 @@
 /* Written by `labelfree export`. Export again rather than edit. */
 /* A model in f32, with a lag of 1 frames. Its verdict is trusted. */
-/* It takes 304 bytes of flash beside the code, and 528 + 192 bytes of RAM. */
+/* It takes 304 bytes of flash beside the code, and 528 + 216 bytes of RAM. */
 
 #ifndef LABELFREE_EXPORT_odd
 #define LABELFREE_EXPORT_odd

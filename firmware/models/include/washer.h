@@ -1,6 +1,6 @@
 /* Written by `labelfree export`. Export again rather than edit. */
 /* A model in f32, with a lag of 4 frames. Its verdict is trusted. */
-/* It takes 644 bytes of flash beside the code, and 1108 + 192 bytes of RAM. */
+/* It takes 644 bytes of flash beside the code, and 1108 + 216 bytes of RAM. */
 
 #ifndef LABELFREE_EXPORT_washer
 #define LABELFREE_EXPORT_washer

@@ -3,6 +3,8 @@
 
 #![no_std]
 
+pub mod deep;
+pub mod deep_integer;
 pub mod fan;
 pub mod odd;
 pub mod washer;

@@ -1,6 +1,6 @@
 //! Written by `labelfree export`. Export again rather than edit.
 //! A model in f32, with a lag of 1 frames. Its verdict is trusted.
-//! It takes 304 bytes of flash beside the code, and 528 + 192 bytes of RAM.
+//! It takes 304 bytes of flash beside the code, and 528 + 216 bytes of RAM.
 
 #![allow(dead_code, clippy::all, clippy::pedantic)]
 
@@ -35,7 +35,7 @@ pub type Classifier<'a> = labelfree_core::Stream<'a>;
 
 /// Checks the model's bytes, and borrows them in place.
 pub fn model() -> Result<labelfree_core::Model<'static>, Error> {
-    labelfree_core::Model::read(&BYTES.0)
+    labelfree_core::Model::read_linear(&BYTES.0)
 }
 
 /// A classifier at the start of a sequence.

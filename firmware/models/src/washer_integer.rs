@@ -1,6 +1,6 @@
 //! Written by `labelfree export`. Export again rather than edit.
 //! A model in integers, with no lag. Its verdict is trusted.
-//! It takes 524 bytes of flash beside the code, and 384 + 176 bytes of RAM.
+//! It takes 524 bytes of flash beside the code, and 384 + 200 bytes of RAM.
 
 #![allow(dead_code, clippy::all, clippy::pedantic)]
 
@@ -40,7 +40,7 @@ pub type Classifier<'a> = labelfree_core::integer::Classifier<'a, 4, 7, WINDOW>;
 
 /// Checks the model's bytes, and borrows them in place.
 pub fn model() -> Result<labelfree_core::integer::Model<'static>, Error> {
-    labelfree_core::integer::Model::read(&BYTES.0)
+    labelfree_core::integer::Model::read_linear(&BYTES.0)
 }
 
 /// A classifier at the start of a sequence.

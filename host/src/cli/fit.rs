@@ -5,6 +5,7 @@ use labelfree::{Fitter, Known, Prior, Recording, Verdict, Window, files, report}
 use labelfree_core::scaling::Scaling;
 
 use super::inputs::{Inputs, check_pace};
+use super::layers::LayerOptions;
 use super::method::MethodOptions;
 use super::terminal::{self, say};
 use super::{Failure, Outcome, findings};
@@ -28,22 +29,34 @@ pub struct Fit {
     #[arg(long, value_name = "N", value_parser = window)]
     window: Option<Window>,
     #[command(flatten)]
+    layers: LayerOptions,
+    #[command(flatten)]
     method: MethodOptions,
 }
 
-fn window(text: &str) -> Result<Window, String> {
+pub fn window(text: &str) -> Result<Window, String> {
     let window = text.parse().ok().and_then(Window::new);
     window.ok_or_else(|| format!("use a number of rows from 2 to {}", Window::LONGEST))
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum ScalingKind {
+pub enum ScalingKind {
     /// Those of the fitted inputs
     Fixed,
     /// Each whole sequence's own
     Sequence,
     /// Each sequence's own so far, as a device can compute them
     Running,
+}
+
+impl From<ScalingKind> for Scaling {
+    fn from(kind: ScalingKind) -> Self {
+        match kind {
+            ScalingKind::Fixed => Self::Fixed,
+            ScalingKind::Sequence => Self::PerSequence,
+            ScalingKind::Running => Self::Running,
+        }
+    }
 }
 
 /// The options that `fit` and `adapt` share.
@@ -127,6 +140,7 @@ impl Fit {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         let (learning, published) = (&self.learning, self.method.published());
         learning.check_outputs(&self.inputs, self.source.path())?;
+        self.layers.path().map_or(Ok(()), |path| learning.check_outputs(&self.inputs, path))?;
         let prior = match self.source.labels.as_ref().zip(self.window) {
             Some((labels, window)) => Prior::read_windowed_labels(labels, window)?,
             None => self.source.read()?,
@@ -138,12 +152,9 @@ impl Fit {
         if let Some(window) = self.window {
             known = inputs.known_windows(window, &known);
         }
-        let scaling = self.scaling.map(|kind| match kind {
-            ScalingKind::Fixed => Scaling::Fixed,
-            ScalingKind::Sequence => Scaling::PerSequence,
-            ScalingKind::Running => Scaling::Running,
-        });
+        let (scaling, layers) = (self.scaling.map(Scaling::from), self.layers.load()?);
         let fitter = Fitter::new(&prior).seed(learning.seed).known(&known).scaling(scaling);
+        let fitter = layers.apply(fitter);
         let frames = windows.as_ref().unwrap_or(&inputs);
         let mut fit = terminal::with_progress(|progress| match &published {
             None => fitter.progress(progress).fit(frames),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use labelfree::names::listed;
 use labelfree::{Model, Window};
 use labelfree_core::model::Input;
+use labelfree_core::network::{Activation, Layer};
 use labelfree_core::scaling::Scaling;
 use serde::Serialize;
 
@@ -29,11 +30,32 @@ struct Contents<'a> {
     features: Vec<&'a str>,
     /// The rows of raw samples in a frame.
     window: Option<usize>,
+    /// From the input up.
+    hidden: Vec<Hidden>,
     frame_seconds: Option<f32>,
     evidence_weight: f32,
     states: usize,
     links: usize,
     classes: Vec<Class<'a>>,
+}
+
+#[derive(Serialize)]
+struct Hidden {
+    units: usize,
+    activation: &'static str,
+    /// Whether it was pretrained, and no fit changes it.
+    frozen: bool,
+}
+
+impl Hidden {
+    fn of(layer: &Layer) -> Self {
+        let activation = match layer.activation() {
+            Activation::Linear => "linear",
+            Activation::Rectified => "rectified",
+            Activation::Logistic => "logistic",
+        };
+        Self { units: layer.units(), activation, frozen: layer.is_frozen() }
+    }
 }
 
 #[derive(Serialize)]
@@ -81,6 +103,7 @@ impl<'a> Contents<'a> {
             },
             features: view.features.iter().collect(),
             window: view.window.map(Window::length),
+            hidden: view.predictor.hidden.layers().iter().map(Hidden::of).collect(),
             frame_seconds: view.frame_seconds,
             evidence_weight: view.evidence_weight,
             states: prior.states(),
@@ -108,6 +131,10 @@ impl Inspect {
                 "window    {rows} rows, which give {} features",
                 contents.features.len()
             )?;
+        }
+        for Hidden { units, activation, frozen } in &contents.hidden {
+            let note = if *frozen { ", pretrained and frozen" } else { "" };
+            writeln!(out, "hidden    {units} {activation} units{note}")?;
         }
         if let Some(seconds) = contents.frame_seconds {
             writeln!(out, "frame     {seconds} s")?;

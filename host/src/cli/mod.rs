@@ -3,15 +3,18 @@
 mod adapt;
 mod decipher;
 mod demo;
+mod embed;
 mod eval;
 mod export;
 mod findings;
 mod fit;
 mod inputs;
 mod inspect;
+mod layers;
 mod method;
 mod paper;
 mod predict;
+mod pretrain;
 mod replay;
 mod terminal;
 mod verify;
@@ -38,6 +41,8 @@ enum Command {
     Export(export::Export),
     Inspect(inspect::Inspect),
     Replay(replay::Replay),
+    Pretrain(pretrain::Pretrain),
+    Embed(embed::Embed),
     Decipher(decipher::Decipher),
     Verify(verify::Verify),
     Paper(paper::Paper),
@@ -78,6 +83,8 @@ pub fn run() -> ExitCode {
         Command::Export(command) => command.run(out),
         Command::Inspect(command) => command.run(out),
         Command::Replay(command) => command.run(out),
+        Command::Pretrain(command) => command.run(out),
+        Command::Embed(command) => command.run(out),
         Command::Decipher(command) => command.run(out),
         Command::Verify(command) => command.run(out),
         Command::Paper(command) => command.run(out),

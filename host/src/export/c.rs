@@ -81,12 +81,13 @@ static inline const char *{name}_{kind}(size_t index) {{
     }
 
     fn model(&self, f: &mut Formatter<'_>, runnable: &Runnable<'_>) -> fmt::Result {
-        let Runnable { form, ref columns, reads_symbols, window, words, .. } = *runnable;
+        let Runnable { form, ref columns, reads_symbols, window, units, words, .. } = *runnable;
         let (name, upper, prefix) = (self.name, self.name.to_uppercase(), prefix(form));
         let (comment, kind) = match reads_symbols {
             true => ("The text of a symbol, whose index is pushed", "symbol"),
             false => ("The name of a value of a row", "column"),
         };
+        let start = if units == 0 { "start" } else { "start_network" };
         let (lag, arguments) = match form {
             Form::Float { lag } => (lag, format!("{upper}_LAG, ")),
             Form::Integer => (0, String::new()),
@@ -109,7 +110,7 @@ typedef struct {{
 
 /* Checks the model, and starts a sequence. */
 static inline labelfree_status {name}_start({name}_classifier *classifier) {{
-    return {prefix}_start(&classifier->stream, {name}_model, sizeof {name}_model,
+    return {prefix}_{start}(&classifier->stream, {name}_model, sizeof {name}_model,
         {arguments}classifier->memory, {upper}_WORDS);
 }}
 

@@ -17,13 +17,16 @@ mod run;
 mod rust;
 mod vectors;
 
+use std::iter::repeat_n;
+
 use labelfree_core::model::{Input, Names, StoredPrior};
 use labelfree_core::scaling::Scaling;
 use labelfree_core::window::Window;
-use labelfree_core::{Stream, Verdict, integer};
+use labelfree_core::{Dense, Inputs, Kernel, Predictor, Stream, Token, Verdict, integer};
 
 use self::vectors::Vectors;
-use crate::{Decode, Error, Model, Prior, Result};
+use crate::names::terminated;
+use crate::{Decode, Error, Model, Prior, Result, model};
 
 /// The arithmetic that a device runs a model in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,17 +69,23 @@ struct Runnable<'a> {
     reads_symbols: bool,
     /// Its length, or zero.
     window: usize,
+    /// Those of the last hidden layer, or zero.
+    units: usize,
     words: usize,
     vectors: Vectors,
 }
 
-fn store(
-    length: usize,
-    write: impl FnOnce(&mut [u8]) -> Result<usize, labelfree_core::Error>,
-) -> Result<Vec<u32>> {
-    let mut words = vec![0; length / size_of::<u32>()];
-    write(bytemuck::cast_slice_mut(&mut words))?;
-    Ok(words)
+/// A model of symbols with its layers worked out in advance, so that a device looks up one row.
+fn tabulate(model: &labelfree_core::Model<'_>) -> Result<Model> {
+    let (alphabet, classes) = (model.predictor.inputs(), model.predictor.classes());
+    let inputs =
+        Inputs::Symbols { tokens: &Vec::from_iter((0..alphabet).map(Token::of_word)), alphabet };
+    let (mut table, mut scratch) =
+        (vec![0.0; alphabet * classes], vec![0.0; model.predictor.scratch(inputs)]);
+    model.predictor.predict_all(Kernel::best(), inputs, &mut table, &mut scratch)?;
+    let table: Vec<_> = table.into_iter().map(f32::ln).chain(repeat_n(0.0, classes)).collect();
+    let predictor = Predictor::linear(Dense::new(&table, classes)?, 1.0);
+    Model::from_view(&labelfree_core::Model { predictor, ..*model })
 }
 
 /// The stored integer form of a model, and the words of memory that it runs in.
@@ -91,7 +100,7 @@ fn quantise(model: &labelfree_core::Model<'_>) -> Result<(Vec<u32>, usize)> {
                      million times its spread",
                 )
             })?;
-            let stored = store(rounded.stored_len(), |bytes| rounded.write(bytes))?;
+            let stored = model::stored(rounded.stored_len(), |bytes| rounded.write(bytes))?;
             Ok((stored, integer::Stream::words(&rounded)))
         }
         Input::Frames { .. } => {
@@ -104,12 +113,16 @@ impl<'a> Export<'a> {
     /// A model in one of its forms.
     pub fn model(model: &'a Model, form: Form) -> Result<Self> {
         let view = model.view();
+        let has_table = view.input == Input::Symbols && !view.predictor.hidden.is_empty();
+        let table = has_table.then(|| tabulate(&view)).transpose()?;
+        let exported = table.as_ref().unwrap_or(model);
+        let view = exported.view();
         let (stored, words) = match form {
             Form::Float { lag } if lag > Decode::LONGEST_LAG => {
                 return Err(Error::new(format!("the longest lag is {}", Decode::LONGEST_LAG)));
             }
             Form::Float { lag } => {
-                (bytemuck::cast_slice(model.as_bytes()).to_vec(), Stream::words(&view, lag))
+                (bytemuck::cast_slice(exported.as_bytes()).to_vec(), Stream::words(&view, lag))
             }
             Form::Integer => quantise(&view)?,
         };
@@ -120,6 +133,7 @@ impl<'a> Export<'a> {
             columns: model.columns(),
             reads_symbols: view.input == Input::Symbols,
             window: view.window.map_or(0, Window::length),
+            units: view.predictor.hidden.outputs().unwrap_or(0),
             words,
             vectors: Vectors::new(&view, bytemuck::cast_slice(&stored), form)?,
         };
@@ -131,9 +145,9 @@ impl<'a> Export<'a> {
         let stored = StoredPrior {
             automaton: prior.automaton(),
             frame_seconds: prior.frame_seconds(),
-            labels: Names(&(prior.labels().join("\0") + "\0")),
+            labels: Names(&terminated(prior.labels())),
         };
-        let stored = store(stored.stored_len(), |bytes| stored.write(bytes))?;
+        let stored = model::stored(stored.stored_len(), |bytes| stored.write(bytes))?;
         Ok(Self { stored, labels: prior.labels().to_vec(), runnable: None })
     }
 

@@ -82,7 +82,7 @@ impl Export<'_> {
             for sequence in inputs.sequences().iter() {
                 let mut encoded = encoder.empty();
                 encoder.encode(sequence, &mut None, &mut encoded);
-                let symbols = encoded.tokens.iter().map(|token| token.symbol(encoded.width));
+                let symbols = encoded.tokens.iter().map(|token| token.word(encoded.width));
                 missing += symbols.clone().filter(Option::is_none).count();
                 device.run(
                     symbols.map(|symbol| Row::Symbol(symbol.unwrap_or(usize::MAX))),

@@ -57,7 +57,7 @@ fn names(
 }
 
 fn model(f: &mut Formatter<'_>, runnable: &Runnable<'_>, classes: usize) -> fmt::Result {
-    let Runnable { form, ref columns, reads_symbols, window, words, .. } = *runnable;
+    let Runnable { form, ref columns, reads_symbols, window, units, words, .. } = *runnable;
     match reads_symbols {
         true => names(f, "The text of each symbol, whose index is pushed.", "SYMBOLS", columns)?,
         false => names(f, "The values of a row, in order.", "COLUMNS", columns)?,
@@ -67,10 +67,14 @@ fn model(f: &mut Formatter<'_>, runnable: &Runnable<'_>, classes: usize) -> fmt:
         Form::Float { lag } => ("labelfree_core", lag),
         Form::Integer => ("labelfree_core::integer", 0),
     };
+    let (read, units) =
+        if units == 0 { ("read_linear", String::new()) } else { ("read", format!(", {units}")) };
     let (kind, arguments) = match form {
         _ if reads_symbols => ("Stream<'a>".into(), "LAG, "),
-        Form::Float { .. } => (format!("Classifier<'a, {columns}, {classes}, LAG, WINDOW>"), ""),
-        Form::Integer => (format!("Classifier<'a, {columns}, {classes}, WINDOW>"), ""),
+        Form::Float { .. } => {
+            (format!("Classifier<'a, {columns}, {classes}, LAG, WINDOW{units}>"), "")
+        }
+        Form::Integer => (format!("Classifier<'a, {columns}, {classes}, WINDOW{units}>"), ""),
     };
     write!(
         f,
@@ -86,7 +90,7 @@ pub type Classifier<'a> = {path}::{kind};
 
 /// Checks the model's bytes, and borrows them in place.
 pub fn model() -> Result<{path}::Model<'static>, Error> {{
-    {path}::Model::read(&BYTES.0)
+    {path}::Model::{read}(&BYTES.0)
 }}
 
 /// A classifier at the start of a sequence.

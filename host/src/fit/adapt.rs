@@ -14,6 +14,7 @@ use super::activity::idle_class;
 use super::continuity::seems_remounted;
 use super::features::Features;
 use super::sample::Sample;
+use super::start::{self, Start};
 use super::{Fit, Fitter, Task};
 use crate::encoder::Encoder;
 use crate::memory::Memory;
@@ -73,7 +74,7 @@ impl Adaptation {
 }
 
 impl Fitter<'_> {
-    /// Fits anew on `inputs`, with the old model's features and kind of scaling, and decides between
+    /// Fits anew on `inputs`, with the old model's features, layers and kind of scaling, and decides between
     /// the two models on held-out frames. The fitter's prior is usually [`Model::prior`].
     ///
     /// The old model gives the search a start, and breaks a tie where it clearly takes one side.
@@ -81,6 +82,11 @@ impl Fitter<'_> {
         if self.prior.labels() != old.labels() {
             return Err(crate::Error::new(
                 "the prior must have the model's labels, in the same order",
+            ));
+        }
+        if !self.hidden.is_empty() || self.source.is_some() {
+            return Err(crate::Error::new(
+                "adapting keeps the model's layers, and takes no others",
             ));
         }
         let Some(window) = old.view().window else { return self.adapt_frames(old, inputs) };
@@ -99,7 +105,11 @@ impl Fitter<'_> {
         let old_score = score(old, inputs, &held_out)?;
 
         // Offsets and gains are the commonest drift, and measuring the scales again undoes them.
-        let (mut earlier, mut fitter) = (own_labels.clone(), *self);
+        let hidden = view.predictor.hidden;
+        // A plain model of symbols starts afresh, because the alphabet may have changed.
+        let units: Vec<_> = hidden.layers().iter().map(|layer| layer.units()).collect();
+        let (mut earlier, mut fitter) = (own_labels.clone(), self.hidden(&units));
+        let mut start = None;
         let mut can_vouch = old.verdict() == Verdict::Trusted;
         if let Input::Frames { scales, scaling } = view.input {
             let sample = Sample::draw(
@@ -118,6 +128,9 @@ impl Fitter<'_> {
                 earlier = recentred.predict(inputs, Decode::Smooth)?.labels;
             }
             fitter = self.scaling(self.scaling.or(Some(scaling)));
+            start = Some(Start::new(features, hidden));
+        } else if start::embeddings(hidden).is_some() {
+            (fitter, start) = (*self, Some(Start::of_model(inputs, &view)?));
         }
         if !can_vouch {
             earlier.clear();
@@ -128,6 +141,7 @@ impl Fitter<'_> {
             region: &region,
             known: &self.known_in(inputs)?,
             earlier: &earlier,
+            start: start.as_ref().filter(|_| !hidden.is_empty()),
         })?;
 
         let new_score = score(fit.forced(), inputs, &held_out)?;

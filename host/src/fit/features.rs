@@ -26,7 +26,7 @@ impl Features {
             if !(1..=limits::SYMBOLS).contains(&symbols.names.len()) {
                 let count = symbols.names.len();
                 return Err(inputs.error(format!(
-                    "there are {count} different symbols; a fit takes 1 to {}",
+                    "there are {count} different symbols; without embeddings, a fit takes 1 to {}",
                     limits::SYMBOLS
                 )));
             }

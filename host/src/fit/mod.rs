@@ -7,8 +7,10 @@ mod features;
 mod findings;
 mod pipeline;
 mod published;
+mod relabel;
 mod sample;
 mod searcher;
+mod start;
 mod train;
 mod view;
 
@@ -20,6 +22,9 @@ use labelfree_core::Verdict;
 use labelfree_core::scaling::Scaling;
 use labelfree_core::search::Known;
 
+use self::start::{Source, Start};
+use crate::embed::Embeddings;
+use crate::pretrain::Pretrained;
 use crate::{Error, Model, Prior, Recording, Result, Window};
 
 /// The settings of a fit.
@@ -28,6 +33,9 @@ pub struct Fitter<'a> {
     prior: &'a Prior,
     known: &'a [Known],
     scaling: Option<Scaling>,
+    hidden: &'a [usize],
+    source: Option<Source<'a>>,
+    fine_tunes: bool,
     seed: u64,
     progress: &'a (dyn Fn(f32) + Sync),
 }
@@ -52,12 +60,23 @@ struct Task<'a> {
     known: &'a [Known],
     /// An earlier model's label for every frame of the input, or an empty slice.
     earlier: &'a [u8],
+    /// Layers to begin the predictor with, and what they read.
+    start: Option<&'a Start>,
 }
 
 impl<'a> Fitter<'a> {
     /// A fit under this prior, with seed 0 and no known frames.
     pub fn new(prior: &'a Prior) -> Self {
-        Self { prior, known: &[], scaling: None, seed: 0, progress: &|_| () }
+        Self {
+            prior,
+            known: &[],
+            scaling: None,
+            hidden: &[],
+            source: None,
+            fine_tunes: false,
+            seed: 0,
+            progress: &|_| (),
+        }
     }
 
     /// The same seed gives the same model, on any number of threads.
@@ -79,6 +98,32 @@ impl<'a> Fitter<'a> {
         Self { scaling, ..self }
     }
 
+    /// Gives the predictor rectified hidden layers of these sizes, from the input up.
+    #[must_use]
+    pub fn hidden(self, units: &'a [usize]) -> Self {
+        Self { hidden: units, ..self }
+    }
+
+    /// Reads frames through pretrained layers, with their columns and scaling. Any
+    /// [hidden](Self::hidden) layers go on top.
+    #[must_use]
+    pub fn pretrained(self, features: &'a Pretrained) -> Self {
+        Self { source: Some(Source::Pretrained(features)), ..self }
+    }
+
+    /// Reads symbols as these vectors instead. A symbol that has none is missing.
+    #[must_use]
+    pub fn embeddings(self, embeddings: &'a Embeddings) -> Self {
+        Self { source: Some(Source::Embeddings(embeddings)), ..self }
+    }
+
+    /// Whether pretrained layers or embeddings are only a start, and learn from the labels that
+    /// are found or known. By default they are fixed features.
+    #[must_use]
+    pub fn fine_tune(self, fine_tunes: bool) -> Self {
+        Self { fine_tunes, ..self }
+    }
+
     /// Called, from any thread, with each further fraction of a search that is done.
     #[must_use]
     pub fn progress(self, progress: &'a (dyn Fn(f32) + Sync)) -> Self {
@@ -90,12 +135,16 @@ impl<'a> Fitter<'a> {
         let (columns, clocks) = inputs.signals();
         let (region, known): (Vec<_>, _) =
             (inputs.sequences().iter().collect(), self.known_in(inputs)?);
-        let mut fit = self.run(&Task {
+        let start = self.source.map(|source| source.start(inputs, self.fine_tunes)).transpose()?;
+        let scaling =
+            self.source.map_or(Ok(self.scaling), |source| source.scaling(self.scaling))?;
+        let mut fit = self.scaling(scaling).run(&Task {
             inputs,
             columns: &columns,
             region: &region,
             known: &known,
             earlier: &[],
+            start: start.as_ref(),
         })?;
         fit.findings.left_out = [inputs.left_out(), &clocks].concat();
         Ok(fit)

@@ -16,7 +16,8 @@ use super::sample::Sample;
 use super::searcher::{Attempt, Found, Purpose, Searcher};
 use super::train::Trained;
 use super::view::View;
-use super::{Fit, Fitter, Task, activity, continuity};
+use super::{Fit, Fitter, Task, activity, continuity, start};
+use crate::layers::{Layers, rectified};
 use crate::{Known, Prior, Result};
 
 /// Each scaling is searched with at least two independent codebooks. A short input gets more, up to
@@ -37,6 +38,8 @@ const SEARCHING: f32 = 0.8;
 struct Prepared {
     sample: Sample,
     features: Features,
+    /// The predictor's hidden layers, before training.
+    hidden: Layers,
     /// One for each kind of scaling that is tried, fixed scaling first.
     views: Vec<View>,
     /// By their place in the sample.
@@ -45,6 +48,12 @@ struct Prepared {
 
 impl Fitter<'_> {
     pub(super) fn run(&self, task: &Task<'_>) -> Result<Fit> {
+        let Fit { model, findings } = self.learn(task)?;
+        let whole = task.start.map(|start| start.with_spare_words(&model)).transpose()?;
+        Ok(Fit { model: whole.flatten().unwrap_or(model), findings })
+    }
+
+    fn learn(&self, task: &Task<'_>) -> Result<Fit> {
         if task.known.len() == task.inputs.frames() {
             return self.supervised(task);
         }
@@ -67,7 +76,13 @@ impl Fitter<'_> {
     ) -> Result<Prepared> {
         let (inputs, prior) = (task.inputs, prior.automaton());
         let sample = Sample::draw(region, prior, task.known, rng);
-        let features = Features::measure(inputs, task.columns, &sample)?;
+        let (features, hidden) = match task.start {
+            Some(start) => (start.features.clone(), start.layers.clone()),
+            None => (Features::measure(inputs, task.columns, &sample)?, Layers::default()),
+        };
+        let top = hidden.view().outputs().unwrap_or(features.names.len());
+        let hidden =
+            hidden.then(Layers::random(rectified(top, self.hidden)?, self.seed)?.view())?;
         let sequences = inputs.sequences().count();
         let could_self_scale = !features.are_symbols()
             && sequences > 1
@@ -77,22 +92,23 @@ impl Fitter<'_> {
             None if could_self_scale => vec![Scaling::Fixed, Scaling::PerSequence],
             None => vec![Scaling::Fixed],
         };
-        let view = |scaling| View::new(inputs, &features, &sample, scaling, prior);
+        let seen = (&features, start::searched(hidden.view()));
+        let view = |scaling| View::new(inputs, seen, &sample, scaling, prior);
         let views = scalings.into_par_iter().map(view).collect::<Result<_>>()?;
-        Ok(Prepared { known: sample.place(task.known), sample, features, views })
+        Ok(Prepared { known: sample.place(task.known), sample, features, hidden, views })
     }
 
     /// Objective (1) on the known labels, under the scaling that does best on held-out frames.
     fn supervised(&self, task: &Task<'_>) -> Result<Fit> {
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let region = activity::labelled(task, self.prior);
-        let Prepared { features, views, known, .. } =
+        let Prepared { features, hidden, views, known, .. } =
             self.prepare(task, &region, self.prior, rng)?;
         let (labels, classes) =
             (known.iter().map(|known| known.label).collect::<Vec<_>>(), self.prior.labels().len());
         let mut view = &views[0];
         if let [fixed, other] = &views[..] {
-            let loss = |view| Trained::cross_validate(view, &labels, classes, self.seed);
+            let loss = |view| Trained::cross_validate((view, &hidden), &labels, classes, self.seed);
             let (fixed_loss, other_loss) = rayon::join(|| loss(fixed), || loss(other));
             view = if f64::from(1.0 + self.handicap(other)) * other_loss? < fixed_loss? {
                 other
@@ -100,7 +116,7 @@ impl Fitter<'_> {
                 fixed
             };
         }
-        let model = Trained::new(view, &[labels], classes, self.seed)?.into_model(
+        let model = Trained::new((view, &hidden), &[labels], classes, self.seed)?.model(
             &features,
             self.prior,
             Verdict::Trusted,
@@ -116,7 +132,7 @@ impl Fitter<'_> {
         (coarse, fine): (&Prior, &Prior),
     ) -> Result<Fit> {
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(self.seed);
-        let Prepared { sample, features, views, mut known } =
+        let Prepared { sample, features, hidden, views, mut known } =
             self.prepare(task, region, coarse, rng)?;
         let (prior, searched) = (coarse.automaton(), sample.searched());
         let frames: Vec<usize> = sample.frames().take(searched.frames()).collect();
@@ -140,8 +156,13 @@ impl Fitter<'_> {
 
         let voter = Searcher::new(fine.automaton(), sample.all(), &known)?;
         let votes = self.vote(&voter, view, judgement.winner.labels, rng)?;
-        let trained = Trained::new(view, &votes, prior.classes(), rng.random())?;
-        let model = trained.into_model(&features, self.prior, judgement.reason.verdict())?;
+        let mut trained = Trained::new((view, &hidden), &votes, prior.classes(), rng.random())?;
+        let verdict = judgement.reason.verdict();
+        let model = |trained: &Trained<'_>| trained.model(&features, self.prior, verdict);
+        if !hidden.layers.is_empty() && view.encoded.frames().is_some() && !prior.labels_persist() {
+            trained.relabel(model, (sample.all(), &known), rng)?;
+        }
+        let model = model(&trained)?;
         let mut findings = Findings::searched(&model, &judgement, &found, view.missing());
         let locate = |place: usize| task.inputs.locate(frames[place]);
         findings.ask(&judgement, prior, locate, self.prior.labels());

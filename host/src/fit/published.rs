@@ -8,7 +8,7 @@ use super::{Fit, Fitter};
 use crate::encoder::Encoder;
 use crate::memory::Memory;
 use crate::paper::Method;
-use crate::{Decode, Model, Recording, Result};
+use crate::{Decode, Error, Model, Recording, Result};
 
 /// Two models whose labels have a larger [`difference`] have not found the same thing.
 const MOST_DIFFERENCE: f32 = 0.15;
@@ -21,17 +21,22 @@ impl Fitter<'_> {
     /// reach only that search.
     pub fn fit_published(&self, method: &Method, inputs: &Recording) -> Result<Fit> {
         method.check(self.prior)?;
+        if self.source.is_some() {
+            return Err(Error::new("the published method starts at random, not from pretraining"));
+        }
         let Fit { model: judge, mut findings } = self.fit(inputs)?;
         let (searched, kernel) = (judge.view(), Kernel::best());
         let encoder = Encoder::new(inputs, searched.input, searched.features.iter())?;
-        let mut encoded = encoder.empty();
-        for sequence in inputs.sequences().iter() {
-            encoder.encode(sequence.clone(), &mut encoder.begin(sequence, false), &mut encoded);
-        }
+        let mut encoded = encoder.encode_all();
         // A missing frame keeps its place, as the mean.
         encoded.values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);
         let frames = encoded.inputs();
-        let trained = method.train(self.prior, (frames, inputs.sequences()), self.seed)?;
+        let trained = method.train_hidden(
+            self.prior,
+            (frames, inputs.sequences()),
+            self.hidden,
+            self.seed,
+        )?;
 
         let (predictor, classes) = (trained.view()?, self.prior.labels().len());
         let mut probabilities = vec![0.0; frames.count() * classes];

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use labelfree_core::network::Network;
 use labelfree_core::prior::Automaton;
 use labelfree_core::scaling::Scaling;
 use labelfree_core::search::{
@@ -26,6 +27,8 @@ const KMEANS_ROUNDS: usize = 10;
 pub(super) struct View {
     pub scaling: Scaling,
     pub encoded: Encoded,
+    /// The input itself, if `encoded` holds a network's features of it.
+    pub raw: Option<Encoded>,
     pub weights: Weights,
     /// For symbols that each stand for one label, the searched frames' labels under the best key.
     pub keyed: Option<Vec<u8>>,
@@ -36,7 +39,7 @@ pub(super) struct View {
 impl View {
     pub fn new(
         inputs: &Recording,
-        features: &Features,
+        (features, network): (&Features, Network<'_>),
         sample: &Sample,
         scaling: Scaling,
         prior: Automaton<'_>,
@@ -53,6 +56,8 @@ impl View {
         if (0..sample.all().frames()).all(|frame| encoded.is_missing(frame)) {
             return Err(inputs.error("every frame lacks a value; is a column empty?"));
         }
+        let mapped = (!network.is_empty()).then(|| encoded.through(network)).transpose()?;
+        let raw = mapped.map(|mapped| std::mem::replace(&mut encoded, mapped));
         let mut jumps = vec![Token::MISSING; sample.all().frames()];
         if let Some(frames) = encoded.frames().filter(|_| prior.labels_persist()) {
             mark_jumps(
@@ -70,7 +75,7 @@ impl View {
             Some(_) => Weights { search: 1.0, decode: 1.0 },
             None => Weights::new(prior, correlation),
         };
-        Ok(Self { scaling, encoded, weights, keyed, jumps })
+        Ok(Self { scaling, encoded, raw, weights, keyed, jumps })
     }
 
     /// How many frames are missing.

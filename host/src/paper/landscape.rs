@@ -104,7 +104,7 @@ fn along(prior: Chain<'_>, task: &Task, other: &[f32]) -> Result<Vec<Point>> {
         let ends = other.iter().zip(truth.iter().chain([0.0].iter().cycle()));
         let weights: Vec<f32> =
             ends.map(|(other, truth)| other + t as f32 * (truth - other)).collect();
-        let predictor = Predictor { layer: Dense::new(&weights, prior.classes())?, sharpness };
+        let predictor = Predictor::linear(Dense::new(&weights, prior.classes())?, sharpness);
         let value =
             value(Unsupervised { prior, predictor, generator, lambda: 1.0 }, task.inputs())?;
         let [supervised, prior_fit, regulariser] =

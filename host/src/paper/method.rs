@@ -1,12 +1,13 @@
 //! The settings of the published method, and one run of it.
 
+use labelfree_core::network::Layer;
 use labelfree_core::objective::{self, Ascent, Chain, Gradients, Value};
 use labelfree_core::optimiser::{self, Adagrad, Adam, Sgd};
-use labelfree_core::{Budget, Dense, Inputs, Kernel, Predictor, Sequences};
+use labelfree_core::{Budget, Inputs, Kernel, Predictor, Sequences};
 use serde::Serialize;
 
 use crate::memory::Memory;
-use crate::{Error, Prior, Result};
+use crate::{Error, Prior, Result, layers};
 
 /// The most entries in the table of a prior. Every frame of every step multiplies all of them.
 const LARGEST_TABLE: usize = 1 << 20;
@@ -62,12 +63,13 @@ impl Default for Method {
 /// Where a run of the [`Method`] ended.
 #[derive(Clone, Debug)]
 pub struct Trained {
-    /// The predictor's weights, input by input, and then its bias.
+    /// The predictor's weights, input by input, and then its bias; after those of any hidden layers.
     pub predictor: Vec<f32>,
     /// The generator's weights, input by input.
     pub generator: Vec<f32>,
     /// Objective (4) and its terms there, over all frames.
     pub value: Value,
+    hidden: Vec<Layer>,
     classes: usize,
     sharpness: f32,
 }
@@ -77,14 +79,35 @@ impl Method {
     pub fn train(
         &self,
         prior: &Prior,
-        (inputs, sequences): (Inputs<'_>, Sequences<'_>),
+        frames: (Inputs<'_>, Sequences<'_>),
         seed: u64,
     ) -> Result<Trained> {
+        self.train_hidden(prior, frames, &[], seed)
+    }
+
+    /// The same with rectified hidden layers of these sizes, which the generator has in reverse.
+    pub fn train_hidden(
+        &self,
+        prior: &Prior,
+        (inputs, sequences): (Inputs<'_>, Sequences<'_>),
+        units: &[usize],
+        seed: u64,
+    ) -> Result<Trained> {
+        let hidden = layers::rectified(inputs.width(), units)?;
         let (table, classes) = (self.table(prior)?, prior.labels().len());
         let Self { lambda, sharpness, rate, batch, steps, .. } = *self;
         let prior = Chain::new(classes, self.order, &table)?;
-        let method =
-            objective::Method { prior, inputs, sequences, lambda, sharpness, batch, steps, seed };
+        let method = objective::Method {
+            prior,
+            inputs,
+            sequences,
+            hidden: &hidden,
+            lambda,
+            sharpness,
+            batch,
+            steps,
+            seed,
+        };
         let mut parameters = match self.optimiser {
             Optimiser::Sgd => ascend(&method, Sgd { rate }),
             Optimiser::Adagrad => ascend(&method, Adagrad { rate }),
@@ -96,8 +119,9 @@ impl Method {
                 "the weights diverged; use a smaller rate, or another optimiser",
             ));
         }
-        let generator = parameters.split_off(Dense::parameters(inputs.width(), classes));
-        Ok(Trained { predictor: parameters, generator, value, classes, sharpness })
+        let generator =
+            parameters.split_off(method.predictor_len())[..method.generator_len()].to_vec();
+        Ok(Trained { predictor: parameters, generator, value, hidden, classes, sharpness })
     }
 
     /// The prior, written out as a chain of this order.
@@ -136,10 +160,7 @@ impl Method {
 impl Trained {
     /// The predictor, as the core runs it.
     pub fn view(&self) -> Result<Predictor<'_>> {
-        Ok(Predictor {
-            layer: Dense::new(&self.predictor, self.classes)?,
-            sharpness: self.sharpness,
-        })
+        Ok(Predictor::new(&self.hidden, &self.predictor, self.classes, self.sharpness)?)
     }
 }
 
@@ -159,7 +180,8 @@ pub(super) fn value(
     objective: objective::Unsupervised<'_>,
     (inputs, sequences): (Inputs<'_>, Sequences<'_>),
 ) -> Result<Value> {
-    let mut predictor = vec![0.0; Dense::parameters(inputs.width(), objective.prior.classes())];
+    let (hidden, classes) = (objective.predictor.hidden.layers(), objective.prior.classes());
+    let mut predictor = vec![0.0; Predictor::parameters(inputs.width(), hidden, classes)];
     let mut generator = objective.generator.weights.to_vec();
     let gradients = Gradients { predictor: &mut predictor, generator: &mut generator };
     let mut scratch = Memory::new(objective.scratch(inputs));

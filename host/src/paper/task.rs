@@ -171,10 +171,10 @@ impl Task {
     ) -> Result<(f64, Vec<f32>)> {
         let (classes, inputs) = (self.permutation.len(), self.inputs().0.slice(frames.clone()));
         let sharpness = Method::default().sharpness;
-        let predictor = Predictor { layer: Dense::new(parameters, classes)?, sharpness };
+        let predictor = Predictor::linear(Dense::new(parameters, classes)?, sharpness);
         let objective = Supervised { labels: &self.labels[frames], class_weights: &[] };
         let mut gradient = parameters.to_vec();
-        let mut scratch = vec![0.0; Supervised::scratch(inputs, classes)];
+        let mut scratch = vec![0.0; Supervised::scratch(inputs, &[], classes)];
         let value =
             objective.evaluate(Kernel::best(), predictor, inputs, &mut gradient, &mut scratch)?;
         Ok((value, gradient))
@@ -184,7 +184,7 @@ impl Task {
     pub fn error(&self, predictor: Predictor<'_>) -> Result<f64> {
         let mut q = vec![0.0; self.permutation.len()];
         let answer = |&symbol: &usize| {
-            predictor.predict_symbol(Token::new(symbol), &mut q)?;
+            predictor.predict_symbol(Token::new(symbol), &mut q, &mut [])?;
             Ok((0..q.len()).max_by(|&a, &b| q[a].total_cmp(&q[b])).unwrap_or(0) as u8)
         };
         let answers = self.permutation.iter().map(answer).collect::<Result<Vec<u8>>>()?;

@@ -4,13 +4,14 @@
 //! values, so no derivation is shared either, and a new model needs only its forward pass.
 
 pub mod decode;
+pub mod network;
 pub mod objective;
 pub mod optimiser;
 
 /// `∂f/∂xᵢ`, as `(f(x + h eᵢ) − f(x − h eᵢ)) / 2h`.
 pub fn slope(f: impl Fn(&[f64]) -> f64, x: &[f64], i: usize) -> f64 {
-    /// About the cube root of the precision, where rounding and curvature do equal harm.
-    const STEP: f64 = 1e-5;
+    /// Short enough to seldom cross the kink of a rectified unit, and long enough for rounding.
+    const STEP: f64 = 1e-6;
     let moved = |step: f64| {
         let mut x = x.to_vec();
         x[i] += step;

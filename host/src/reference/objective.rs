@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 
 use serde::Serialize;
 
+use super::network::{Network, affine};
 use super::normalised;
 
 /// Inputs and a prior. Weights are laid out input by input, and a predictor's bias comes last.
@@ -14,6 +15,8 @@ pub struct Task {
     pub are_symbols: bool,
     /// One past the last frame of each sequence.
     pub ends: Vec<usize>,
+    /// The predictor's hidden layers, whose parameters come first.
+    pub hidden: Network,
     pub classes: usize,
     pub order: usize,
     /// `ln p(label | history)`, indexed by the labels 1, 2, … `order` frames back and then by the
@@ -30,15 +33,15 @@ fn softmax(scores: Vec<f64>) -> Vec<f64> {
 }
 
 impl Task {
-    /// Equation (5), with a bias: `q(y | x) = softmax(γ (Wᵀx + b))` for each frame.
+    /// Equation (5), with a bias: `q(y | x) = softmax(γ (Wᵀh + b))`, where `h` is the last hidden
+    /// layer or the frame.
     pub fn predictions(&self, predictor: &[f64]) -> Vec<Vec<f64>> {
-        let score = |frame: &[f64], class: usize| {
-            let weights = predictor[class..].iter().step_by(self.classes);
-            let sum: f64 = frame.iter().chain(&[1.0]).zip(weights).map(|(x, w)| x * w).sum();
-            self.sharpness * sum
+        let predict = |frame: &Vec<f64>| {
+            let mut rest = predictor;
+            let scores = affine(&self.hidden.apply(frame, &mut rest), self.classes, &mut rest);
+            softmax(scores.into_iter().map(|score| self.sharpness * score).collect())
         };
-        let scores = |frame| (0..self.classes).map(|class| score(frame, class)).collect();
-        self.frames.iter().map(|frame| softmax(scores(frame))).collect()
+        self.frames.iter().map(predict).collect()
     }
 
     /// Equation (2): `Σₜ Σ_history p(history) Σ_y q(y | xₜ) ln p(y | history)`.

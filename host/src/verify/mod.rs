@@ -13,6 +13,7 @@
 
 mod decoders;
 mod model;
+mod networks;
 mod objectives;
 mod optimisers;
 
@@ -105,9 +106,9 @@ impl Check {
     }
 }
 
-/// Random problems for the objectives, their gradients, the optimisers and the decoders.
+/// Random problems for the objectives, their gradients, pretraining, the optimisers and the decoders.
 pub fn built_in(seed: u64) -> Result<Vec<Case>> {
-    let makers = [objectives::cases, optimisers::cases, decoders::cases];
+    let makers = [objectives::cases, networks::cases, optimisers::cases, decoders::cases];
     let cases = makers.par_iter().map(|make| make(&mut Rng::seed_from_u64(seed)));
     Ok(cases.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }

@@ -4,14 +4,17 @@ use labelfree_core::objective::Chain;
 use labelfree_core::{Frames, Kernel, Sequences};
 use rand::SeedableRng;
 
-use super::objectives::Problem;
-use super::{Case, Rng, decoders};
+use super::networks::plain;
+use super::objectives::{Problem, parameters_of};
+use super::{Case, Rng, decoders, widened};
 use crate::encoder::Encoder;
 use crate::{Model, Recording, Result};
 
 /// The frames that are checked, and the weights that the reference may multiply for them.
 const FRAMES: usize = 1000;
 const PRODUCTS: usize = 1 << 20;
+/// A frame that leaves a rectified unit nearer than this to zero has no gradient to compare.
+const NEAREST_KINK: f64 = 5e-5;
 /// What the core adds to each probability before it becomes evidence.
 const DOUBT: f64 = 1e-7;
 
@@ -21,17 +24,24 @@ pub fn of_model(model: &Model, inputs: &Recording) -> Result<Vec<Case>> {
     let (inputs, model) = (&*model.frames(inputs)?, model.view());
     let encoder = Encoder::new(inputs, model.input, model.features.iter())?;
     let (mut encoded, classes) = (encoder.empty(), model.prior.classes());
-    let wanted = (PRODUCTS / (encoded.width * classes)).clamp(1, FRAMES);
+    let (hidden, parameters) =
+        (plain(model.predictor.hidden.layers()), parameters_of(model.predictor));
+    let wanted = (PRODUCTS / parameters.len()).clamp(1, FRAMES);
     let mut whole = Vec::new();
     for sequence in inputs.sequences().iter() {
         let first = encoded.inputs().count();
         encoder.encode(sequence.clone(), &mut encoder.begin(sequence, false), &mut encoded);
         whole.extend((first..encoded.inputs().count()).filter(|&frame| !encoded.is_missing(frame)));
-        if whole.len() >= wanted {
+        if whole.len() >= 2 * wanted {
             break;
         }
     }
-    whole.truncate(wanted);
+    // Symbols share their few sums, so only frames can be passed over.
+    let is_smooth = |&frame: &usize| {
+        let frame = encoded.frames().map(|frames| widened(frames.get(frame)));
+        frame.is_none_or(|frame| hidden.nearest_kink(&frame, &parameters) > NEAREST_KINK)
+    };
+    let whole: Vec<_> = whole.into_iter().filter(is_smooth).take(wanted).collect();
     if whole.is_empty() {
         return Err(
             inputs.error("every frame lacks a value, or has a symbol that is new to the model")

@@ -1,21 +1,30 @@
 //! The predictor, the objectives and their gradients.
 
+use labelfree_core::network::Activation::{self, Linear, Logistic, Rectified};
 use labelfree_core::objective::{Chain, Gradients, Supervised, Unsupervised};
-use labelfree_core::{
-    Dense, Emission, Frames, Generator, Inputs, Kernel, Predictor, Sequences, Token,
-};
+use labelfree_core::{Emission, Frames, Generator, Inputs, Kernel, Predictor, Sequences, Token};
 use rand::RngExt;
 use rayon::prelude::*;
 use serde_json::json;
 
+use super::networks::plain;
 use super::{Case, Rng, uniform, widened};
 use crate::Result;
+use crate::layers::chain;
 use crate::reference::objective::{Task, supervised};
 use crate::reference::slope;
 
-/// Features or symbols, classes and the prior's order: below, at and across the kernels' tiles.
-const SHAPES: [(usize, usize, usize); 6] =
-    [(3, 2, 1), (16, 6, 1), (7, 5, 2), (4, 3, 4), (17, 7, 1), (33, 11, 1)];
+/// Features or symbols, classes and the prior's order.
+type Shape = (usize, usize, usize);
+
+/// Below, at and across the kernels' tiles.
+const SHAPES: [Shape; 6] = [(3, 2, 1), (16, 6, 1), (7, 5, 2), (4, 3, 4), (17, 7, 1), (33, 11, 1)];
+/// The same with hidden layers. The first is wide enough for the widest tiles.
+const DEEP_SHAPES: [(Shape, &[(usize, Activation)]); 3] = [
+    ((2, 2, 1), &[(17, Logistic), (101, Logistic)]),
+    ((7, 5, 2), &[(9, Logistic), (6, Rectified)]),
+    ((6, 4, 1), &[(3, Linear), (5, Rectified), (4, Logistic)]),
+];
 /// Sequences of one frame, shorter than the order, and ending inside and at the end of a block.
 const ENDS: [usize; 5] = [1, 3, 63, 64, 150];
 /// A longer gradient is checked at this many entries, evenly spread.
@@ -23,14 +32,16 @@ const MOST_SLOPES: usize = 512;
 
 pub(super) fn cases(rng: &mut Rng) -> Result<Vec<Case>> {
     let (frames, mut cases) = (ENDS[ENDS.len() - 1], Vec::new());
-    for ((width, classes, order), lambda) in SHAPES.into_iter().zip([30.0, 1.0, 0.0].repeat(2)) {
+    let shapes = SHAPES.map(|shape| (shape, &[][..])).into_iter().chain(DEEP_SHAPES);
+    for (((width, classes, order), hidden), lambda) in shapes.zip([30.0, 1.0, 0.0].repeat(3)) {
         let values = uniform(rng, frames * width, -2.0..2.0);
         // One symbol in `width + 1` is out of range, and so missing.
         let tokens: Vec<_> = (0..frames).map(|_| Token::new(rng.random_range(0..=width))).collect();
         let labels: Vec<u8> = (0..frames).map(|_| rng.random_range(0..classes as u8)).collect();
         let table = uniform(rng, Chain::table_len(classes, order).unwrap_or(0), -6.0..0.0);
-        let parameters = uniform(rng, Dense::parameters(width, classes), -0.5..0.5);
-        let predictor = Predictor { layer: Dense::new(&parameters, classes)?, sharpness: 1.3 };
+        let hidden = chain(width, hidden.iter().copied())?;
+        let parameters = uniform(rng, Predictor::parameters(width, &hidden, classes), -0.5..0.5);
+        let predictor = Predictor::new(&hidden, &parameters, classes, 1.3)?;
         let symbols = Inputs::Symbols { tokens: &tokens, alphabet: width };
         for inputs in [Inputs::Frames(Frames::new(&values, width)?), symbols] {
             let prior = Chain::new(classes, order, &table)?;
@@ -66,7 +77,7 @@ impl<'a> Problem<'a> {
     ) -> Self {
         let one_hot = |token: &Token| {
             let width = inputs.width();
-            (0..width).map(|symbol| f64::from(token.symbol(width) == Some(symbol))).collect()
+            (0..width).map(|symbol| f64::from(token.word(width) == Some(symbol))).collect()
         };
         let task = Task {
             frames: match inputs {
@@ -75,6 +86,7 @@ impl<'a> Problem<'a> {
             },
             are_symbols: matches!(inputs, Inputs::Symbols { .. }),
             ends: sequences.iter().map(|range| range.end).collect(),
+            hidden: plain(predictor.hidden.layers()),
             classes: prior.classes(),
             order: prior.order(),
             prior: widened(prior.table()),
@@ -82,7 +94,7 @@ impl<'a> Problem<'a> {
             lambda: lambda.into(),
         };
         let generator = uniform(rng, inputs.width() * prior.classes(), -1.0..1.0);
-        let parameters = widened(&[predictor.layer.weights(), predictor.layer.bias()].concat());
+        let parameters = parameters_of(predictor);
         Self { inputs, sequences, prior, predictor, generator, task, parameters }
     }
 
@@ -131,8 +143,12 @@ impl<'a> Problem<'a> {
         }
         for (t, row) in probabilities.chunks_mut(task.classes).enumerate() {
             match *inputs {
-                Inputs::Frames(frames) => predictor.predict(frames.get(t), row)?,
-                Inputs::Symbols { tokens, .. } => predictor.predict_symbol(tokens[t], row)?,
+                Inputs::Frames(frames) => {
+                    predictor.predict_with(frames.get(t), row, &mut scratch)?
+                }
+                Inputs::Symbols { tokens, .. } => {
+                    predictor.predict_symbol(tokens[t], row, &mut scratch)?
+                }
             }
         }
         case.compare(("predictor, frame by frame", Kernel::SCALAR), &probabilities, &q.concat());
@@ -143,7 +159,11 @@ impl<'a> Problem<'a> {
         let value = |at: &[f64]| supervised(&self.task.predictions(at), labels);
         let expected = slopes(value, &self.parameters);
         let objective = Supervised { labels, class_weights: &[] };
-        let mut scratch = vec![f32::NAN; Supervised::scratch(self.inputs, self.task.classes)];
+        let mut scratch =
+            vec![
+                f32::NAN;
+                Supervised::scratch(self.inputs, self.predictor.hidden.layers(), self.task.classes)
+            ];
         for kernel in Kernel::available() {
             let mut gradient = vec![f32::NAN; self.parameters.len()];
             let found = objective.evaluate(
@@ -160,16 +180,20 @@ impl<'a> Problem<'a> {
     }
 }
 
+pub(super) fn parameters_of(Predictor { hidden, layer, .. }: Predictor<'_>) -> Vec<f64> {
+    widened(&[hidden.parameters(), layer.weights(), layer.bias()].concat())
+}
+
 /// The entries of a gradient that are checked. The first and the last always are.
 fn entries(count: usize) -> Vec<usize> {
     let checked = count.min(MOST_SLOPES);
     (0..checked).map(|index| index * (count - 1) / (checked - 1).max(1)).collect()
 }
 
-fn sampled(gradient: &[f32]) -> Vec<f32> {
+pub(super) fn sampled(gradient: &[f32]) -> Vec<f32> {
     entries(gradient.len()).into_iter().map(|entry| gradient[entry]).collect()
 }
 
-fn slopes(f: impl Fn(&[f64]) -> f64 + Sync, at: &[f64]) -> Vec<f64> {
+pub(super) fn slopes(f: impl Fn(&[f64]) -> f64 + Sync, at: &[f64]) -> Vec<f64> {
     entries(at.len()).into_par_iter().map(|entry| slope(&f, at, entry)).collect()
 }

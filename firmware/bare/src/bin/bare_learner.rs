@@ -54,7 +54,7 @@ fn main() -> ! {
     if let Ok(prior) = StoredPrior::read(black_box(&[])) {
         _ = black_box(learner.start(SHAPE, prior.automaton, black_box(0)));
     }
-    if let Ok(model) = Model::read(black_box(&[])) {
+    if let Ok(model) = Model::read_linear(black_box(&[])) {
         _ = black_box(learner.start_from(SHAPE, &model, black_box(0)));
     }
     _ = black_box(learner.restore(&mut slots));
