@@ -260,14 +260,19 @@ impl Recording {
     /// lacks one of them.
     pub(crate) fn gather(&self, columns: &[usize], frames: Range<usize>, into: &mut Vec<f32>) {
         let (features, values) = self.features();
-        for frame in values[frames.start * features.len()..frames.end * features.len()]
-            .chunks_exact(features.len())
-        {
-            let at = into.len();
-            into.extend(columns.iter().map(|&column| frame[column]));
-            if is_missing(&into[at..]) {
-                into[at..].fill(f32::NAN);
+        let rows = &values[frames.start * features.len()..frames.end * features.len()];
+        let start = into.len();
+        if columns.iter().copied().eq(0..features.len()) {
+            into.extend_from_slice(rows);
+        } else {
+            for row in rows.chunks_exact(features.len()) {
+                into.extend(columns.iter().map(|&column| row[column]));
             }
+        }
+        // One look at all of them is faster than one at each, and nearly always enough.
+        if is_missing(&into[start..]) {
+            let frames = into[start..].chunks_exact_mut(columns.len());
+            frames.filter(|frame| is_missing(frame)).for_each(|frame| frame.fill(f32::NAN));
         }
     }
 

@@ -46,7 +46,8 @@ pub fn viterbi(shape: Shape, kernel: Kernel) -> Job {
 
 pub fn filter(shape: Shape, kernel: Kernel) -> Job {
     job(shape, kernel, |Offline { prior, .. }, (evidence, _), memory| {
-        let mut filter = Filter::new();
+        let (table, memory) = memory.split_at_mut(prior.table_words());
+        let (prior, mut filter) = (prior.tabulated(table).unwrap(), Filter::new());
         evidence.iter().for_each(|frame| _ = black_box(filter.push(prior, frame, memory).unwrap()));
     })
 }

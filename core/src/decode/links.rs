@@ -1,7 +1,5 @@
 //! Carries a value for each node along a prior's links, in either direction.
 
-use bytemuck::Zeroable;
-
 use super::recursion::join;
 use crate::kernel::Lanes;
 use crate::math;
@@ -33,7 +31,7 @@ pub(super) fn carry<L: Lanes, const KEEP: bool>(
     }
     // One flat loop over the links is several times faster than a short one for each node, whose
     // length no branch predictor knows.
-    targets.fill(L::Cell::zeroed());
+    lanes.clear(targets);
     for link in prior.links() {
         let (source, target) = link.ends(direction);
         let (Some(source), Some(target)) = (sources.get(source), targets.get_mut(target)) else {

@@ -109,23 +109,25 @@ pub(crate) fn forward<L: Lanes, const KEEP: bool>(
         };
         let evidence = lanes.load(evidence) * scale;
         let mut arriving = join::<L, KEEP>(lanes, lanes.load(new_last), seen.change, stray);
-        let (advance, stay) = (lanes.splat(dwell.advance), lanes.splat(1.0 - dwell.advance));
-        let old = old_rest.split_off(..dwell.stages() - 1).unwrap_or_default();
-        let new = new_rest.split_off_mut(..dwell.stages() - 1).unwrap_or_default();
         let mut in_node = lanes.splat(0.0);
-        for (old, new) in old.iter().zip(new) {
-            let old = lanes.load(old);
-            let value = join::<L, KEEP>(lanes, old, stay, arriving) * evidence;
-            arriving = join::<L, KEEP>(lanes, old, advance, stray);
-            *new = value.into();
-            in_node = merge::<L, KEEP>(lanes, in_node, value);
+        if let early @ 1.. = dwell.stages().wrapping_sub(1) {
+            let (advance, stay) = (lanes.splat(dwell.advance), lanes.splat(1.0 - dwell.advance));
+            let Some(old) = old_rest.split_off(..early) else { return };
+            let Some(new) = new_rest.split_off_mut(..early) else { return };
+            for (old, new) in old.iter().zip(new) {
+                let old = lanes.load(old);
+                let value = join::<L, KEEP>(lanes, old, stay, arriving) * evidence;
+                arriving = join::<L, KEEP>(lanes, old, advance, stray);
+                *new = value.into();
+                in_node = merge::<L, KEEP>(lanes, in_node, value);
+            }
         }
         let linger = lanes.splat(1.0 - dwell.exit);
         let value = join::<L, KEEP>(lanes, lanes.load(old_last), linger, arriving) * evidence;
         *new_last = value.into();
         total = merge::<L, KEEP>(lanes, total, merge::<L, KEEP>(lanes, in_node, value));
     }
-    new_rest.fill(total.into());
+    new_rest.first_mut().into_iter().for_each(|cell| *cell = total.into());
 }
 
 /// Writes the probability of each class in a row of plain numbers.
@@ -203,7 +205,7 @@ impl<'a, L: Lanes> Backward<'a, L> {
         let (alpha_lasts, mut alpha_rest) = alpha.split_at_checked(nodes).unwrap_or_default();
         let (lasts, mut rest) = self.within.split_at_mut_checked(nodes).unwrap_or_default();
         let (mut total, mut change, mut mass) = (zero, zero, zero);
-        posterior.fill(zero.into());
+        lanes.clear(posterior);
         let per_node = prior.nodes().iter().zip(alpha_lasts).zip(lasts);
         for (((node, alpha_last), last), (leaving, entering)) in
             per_node.zip(self.leaving.iter().zip(&mut *self.entering))
@@ -221,21 +223,24 @@ impl<'a, L: Lanes> Backward<'a, L> {
             let mut later = beta * evidence;
             let mut in_node = later;
             *last = (later * lanes.splat(1.0 - dwell.exit)).into();
-            let (advance, stay) = (lanes.splat(dwell.advance), lanes.splat(1.0 - dwell.advance));
-            let alphas = alpha_rest.split_off(..dwell.stages() - 1).unwrap_or_default();
-            let stages = rest.split_off_mut(..dwell.stages() - 1).unwrap_or_default();
-            for (alpha, stage) in alphas.iter().rev().zip(stages.iter_mut().rev()) {
-                let beta = lanes.mul_add(lanes.load(stage), scale, stray);
-                here = lanes.mul_add(lanes.load(alpha), beta, here);
-                let value = beta * evidence;
-                *stage = lanes.mul_add(value, stay, later * advance).into();
-                (later, in_node) = (value, in_node + value);
+            if let early @ 1.. = dwell.stages().wrapping_sub(1) {
+                let (advance, stay) =
+                    (lanes.splat(dwell.advance), lanes.splat(1.0 - dwell.advance));
+                let Some(alphas) = alpha_rest.split_off(..early) else { break };
+                let Some(stages) = rest.split_off_mut(..early) else { break };
+                for (alpha, stage) in alphas.iter().zip(stages).rev() {
+                    let beta = lanes.mul_add(lanes.load(stage), scale, stray);
+                    here = lanes.mul_add(lanes.load(alpha), beta, here);
+                    let value = beta * evidence;
+                    *stage = lanes.mul_add(value, stay, later * advance).into();
+                    (later, in_node) = (value, in_node + value);
+                }
             }
             *entering = (later * seen.change).into();
             *posterior = (lanes.load(posterior) + here).into();
             (total, mass) = (total + in_node, mass + here);
         }
-        rest.fill(total.into());
+        rest.first_mut().into_iter().for_each(|cell| *cell = total.into());
         carry::<L, SUM>(lanes, (prior, Direction::Backward), self.entering, self.leaving);
         let normaliser = one / mass;
         for class in posterior {
@@ -257,12 +262,18 @@ impl<'a, L: Lanes> Backward<'a, L> {
         let (mut best, mut chosen, mut label, mut state) = (zero, zero, zero, zero);
         let per_node = prior.nodes().iter().zip(alpha_lasts).zip(lasts);
         for (((node, alpha_last), last), leaving) in per_node.zip(&*self.leaving) {
-            let (before, early) = (best, node.dwell().stages() - 1);
-            let alphas = alpha_rest.split_off(..early).unwrap_or_default();
-            for (alpha, stage) in alphas.iter().zip(rest.split_off(..early).unwrap_or_default()) {
-                let value = lanes.load(alpha) * lanes.max(lanes.load(stage), stray);
-                chosen = lanes.if_greater((value, best), state, chosen);
-                (best, state) = (lanes.max(value, best), state + one);
+            let before = best;
+            if let early @ 1.. = node.dwell().stages().wrapping_sub(1) {
+                let (Some(alphas), Some(stages)) =
+                    (alpha_rest.split_off(..early), rest.split_off(..early))
+                else {
+                    break;
+                };
+                for (alpha, stage) in alphas.iter().zip(stages) {
+                    let value = lanes.load(alpha) * lanes.max(lanes.load(stage), stray);
+                    chosen = lanes.if_greater((value, best), state, chosen);
+                    (best, state) = (lanes.max(value, best), state + one);
+                }
             }
             let chance = lanes.max(lanes.load(last) + lanes.load(leaving), stray);
             let value = lanes.load(alpha_last) * chance;
@@ -277,11 +288,14 @@ impl<'a, L: Lanes> Backward<'a, L> {
         for ((node, last), entering) in per_node.zip(&mut *self.entering) {
             let (dwell, mut here) = (node.dwell(), lanes.if_equal((chosen, zero), one, zero));
             *entering = here.into();
-            let (advance, stay) = (lanes.splat(dwell.advance), lanes.splat(1.0 - dwell.advance));
-            for stage in rest.split_off_mut(..dwell.stages() - 1).unwrap_or_default() {
-                chosen = chosen - one;
-                let later = lanes.if_equal((chosen, zero), one, zero);
-                (*stage, here) = (lanes.mul_add(here, stay, later * advance).into(), later);
+            if let early @ 1.. = dwell.stages().wrapping_sub(1) {
+                let (advance, stay) =
+                    (lanes.splat(dwell.advance), lanes.splat(1.0 - dwell.advance));
+                for stage in rest.split_off_mut(..early).unwrap_or_default() {
+                    chosen = chosen - one;
+                    let later = lanes.if_equal((chosen, zero), one, zero);
+                    (*stage, here) = (lanes.mul_add(here, stay, later * advance).into(), later);
+                }
             }
             (*last, chosen) = ((here * lanes.splat(1.0 - dwell.exit)).into(), chosen - one);
         }

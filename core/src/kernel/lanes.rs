@@ -88,6 +88,13 @@ pub(crate) trait Lanes: Copy {
         self.load(&cell)
     }
 
+    /// Starts some sums. Minus zero keeps this from becoming a call to `memset`, which would make a
+    /// short loop save every register.
+    #[inline(always)]
+    fn clear(self, cells: &mut [Self::Cell]) {
+        cells.fill(self.splat(-0.0).into());
+    }
+
     /// `*cell += a * b`.
     #[inline(always)]
     fn add_product(self, cell: &mut Self::Cell, a: Self::Vector, b: Self::Vector) {

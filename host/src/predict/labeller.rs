@@ -12,6 +12,8 @@ use crate::memory::Memory;
 
 /// Frames that go through the predictor at a time.
 const STRIDE: usize = 1024;
+/// Frames that are turned into evidence at a time.
+const TILE: usize = 16;
 /// A table of forward rows up to this many words stays in cache, and is kept whole.
 const WHOLE_TABLE: usize = 1 << 18;
 
@@ -24,11 +26,19 @@ fn likeliest(probabilities: &[f32]) -> Answer {
     (class, probability.min(1.0))
 }
 
+/// `model` with its prior in the form that is fastest to decode, which `table` then holds.
+pub(super) fn tabulated<'a>(model: Model<'a>, table: &'a mut Memory) -> Result<Model<'a>> {
+    table.reserve(model.prior.table_words());
+    Ok(Model { prior: model.prior.tabulated(table)?, ..model })
+}
+
 /// Labels one sequence after another.
 pub(super) struct Labeller<'a> {
     source: Source<'a>,
     filter: Filter,
     smoother: FixedLag,
+    /// Of whole sequences, for a decoder that waits for their ends.
+    evidence: Vec<f32>,
     decoder_memory: Memory,
 }
 
@@ -39,6 +49,8 @@ struct Source<'a> {
     kernel: Kernel,
     scratch: Memory,
     probabilities: Vec<f32>,
+    /// The model's, repeated for a tile of frames, which fills vectors better than one frame does.
+    shares: Vec<f32>,
     /// That of the sequence, once it has begun and if it has one of its own.
     scale: Option<SequenceScale>,
     missing: usize,
@@ -55,11 +67,13 @@ impl<'a> Labeller<'a> {
                 kernel,
                 scratch,
                 probabilities,
+                shares: model.shares.repeat(TILE),
                 scale: None,
                 missing: 0,
             },
             filter: Filter::new(),
             smoother: FixedLag::new(lag),
+            evidence: Vec::new(),
             decoder_memory: Memory::new(FixedLag::words(model.prior, lag)),
         }
     }
@@ -69,11 +83,11 @@ impl<'a> Labeller<'a> {
         std::mem::take(&mut self.source.missing)
     }
 
-    /// Labels a whole sequence.
+    /// Labels whole sequences that follow each other.
     pub fn label(
         &mut self,
         encoder: &Encoder<'_>,
-        frames: Range<usize>,
+        sequences: &[Range<usize>],
         (labels, confidence): (&mut [u8], &mut [f32]),
     ) -> Result<()> {
         let (prior, decode) = (self.source.model.prior, self.source.decode);
@@ -81,18 +95,26 @@ impl<'a> Labeller<'a> {
             let mut slots = labels.iter_mut().zip(confidence);
             let mut keep =
                 |answer| slots.next().into_iter().for_each(|slot| (*slot.0, *slot.1) = answer);
-            self.push(encoder, frames, &mut keep)?;
-            return self.finish(keep);
+            for frames in sequences {
+                self.push(encoder, frames.clone(), &mut keep)?;
+                self.finish(&mut keep)?;
+            }
+            return Ok(());
         }
-        let mut evidence = Vec::with_capacity(frames.len() * prior.classes());
-        self.source.each_block(encoder, frames, |block| {
-            evidence.extend_from_slice(block);
-            Ok(())
-        })?;
-        self.source.scale = None;
+        let (evidence, mut ends) = (&mut self.evidence, Vec::with_capacity(sequences.len()));
+        evidence.clear();
+        evidence.reserve_exact(labels.len() * prior.classes());
+        for frames in sequences {
+            self.source.each_block(encoder, frames.clone(), |block| {
+                evidence.extend_from_slice(block);
+                Ok(())
+            })?;
+            self.source.scale = None;
+            ends.push(evidence.len() / prior.classes());
+        }
         let (evidence, memory) =
-            (Frames::new(&evidence, prior.classes())?, &mut self.decoder_memory);
-        let (decoder, ends) = (Offline { kernel: self.source.kernel, prior }, [evidence.count()]);
+            (Frames::new(evidence, prior.classes())?, &mut self.decoder_memory);
+        let decoder = Offline { kernel: self.source.kernel, prior };
         let input = (evidence, Sequences::new(&ends)?);
         let words = |passes| decoder.scratch(evidence.count(), passes);
         memory.reserve(if words(1) <= WHOLE_TABLE { words(1) } else { words(2) });
@@ -168,9 +190,10 @@ impl Source<'_> {
                     probabilities.copy_from_slice(model.shares);
                     self.missing += 1;
                 }
-                if self.decode != Decode::Frame {
-                    model.evidence(probabilities);
-                }
+            }
+            if self.decode != Decode::Frame {
+                let tiled = Model { shares: &self.shares, ..*model };
+                probabilities.chunks_mut(self.shares.len()).for_each(|tile| tiled.evidence(tile));
             }
             take(probabilities)?;
         }

@@ -9,10 +9,15 @@ use std::str::FromStr;
 
 use rayon::prelude::*;
 
-use self::labeller::Labeller;
+use self::labeller::{Labeller, tabulated};
 pub use self::stream::Labelled;
 use crate::encoder::Encoder;
+use crate::memory::Memory;
 use crate::{Error, Model, Recording, Result, Window, window};
+
+/// Sequences are decoded together if they start within the same this many frames, since a decoder
+/// fills its vectors with long stripes of them.
+const BATCH: usize = 1 << 15;
 
 /// How the prior is brought to bear on the predictor's output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -105,7 +110,8 @@ impl Model {
     }
 
     fn predict_frames(&self, inputs: &Recording, decode: Decode) -> Result<Prediction> {
-        let model = self.view();
+        let table = &mut Memory::default();
+        let model = tabulated(self.view(), table)?;
         // No answer can wait longer than the input lasts.
         let decode = match decode {
             Decode::Lag(lag) => Decode::Lag(lag.min(inputs.frames())),
@@ -115,15 +121,19 @@ impl Model {
         let (mut labels, mut confidence) = (vec![0; inputs.frames()], vec![0.0; inputs.frames()]);
         let (mut labels_left, mut confidence_left) =
             (labels.as_mut_slice(), confidence.as_mut_slice());
-        let share = |frames: Range<usize>| {
-            let labels = labels_left.split_off_mut(..frames.len())?;
-            Some(((labels, confidence_left.split_off_mut(..frames.len())?), frames))
-        };
-        let jobs: Vec<_> = inputs.sequences().iter().filter_map(share).collect();
+        let sequences: Vec<_> = inputs.sequences().iter().collect();
+        let jobs = sequences.chunk_by(|a, b| a.start / BATCH == b.start / BATCH).map(|batch| {
+            let frames = batch.iter().map(Range::len).sum();
+            (
+                batch,
+                labels_left.split_off_mut(..frames).zip(confidence_left.split_off_mut(..frames)),
+            )
+        });
+        let jobs: Vec<_> = jobs.collect();
         let missing = jobs.into_par_iter().map_init(
             || Labeller::new(model, decode),
-            |labeller, (output, frames)| {
-                labeller.label(&encoder, frames, output)?;
+            |labeller, (batch, output)| {
+                labeller.label(&encoder, batch, output.unwrap_or_default())?;
                 Ok(labeller.take_missing())
             },
         );

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use super::Decode;
-use super::labeller::{Answer, Labeller};
+use super::labeller::{Answer, Labeller, tabulated};
 use crate::encoder::Encoder;
 use crate::files::PredictionWriter;
+use crate::memory::Memory;
 use crate::window::Framer;
 use crate::{Error, Model, Reader, Recording, Result};
 
@@ -48,7 +49,8 @@ impl Model {
             writer.flush()?;
             return Ok(Labelled { missing: prediction.missing, notes: inputs.notes_for(self) });
         }
-        let mut stream = Stream::new(self, decode);
+        let table = &mut Memory::default();
+        let mut stream = Stream::new(tabulated(self.view(), table)?, self.columns(), decode);
         let whole = reader.stream(|piece, continues| {
             stream.push(piece, continues)?;
             Ok::<_, E>(stream.write(&mut writer)?)
@@ -90,13 +92,12 @@ impl Answers {
 }
 
 impl<'a> Stream<'a> {
-    fn new(model: &'a Model, decode: Decode) -> Self {
-        let (view, columns) = (model.view(), model.columns());
-        let rows_per_frame = view.window.map_or(1, |window| window.length());
+    fn new(model: labelfree_core::Model<'a>, columns: Vec<&'a str>, decode: Decode) -> Self {
+        let rows_per_frame = model.window.map_or(1, |window| window.length());
         Self {
-            model: view,
-            labeller: Labeller::new(view, decode),
-            framer: view.window.map(|window| Framer::new(window, &columns)),
+            model,
+            labeller: Labeller::new(model, decode),
+            framer: model.window.map(|window| Framer::new(window, &columns)),
             columns,
             pushed: 0,
             waiting: VecDeque::new(),
