@@ -128,12 +128,14 @@ impl<'a> Block<'a> {
         rows: &'a mut [Row],
     ) -> (Self, usize) {
         let count = inputs.count().saturating_sub(first).min(BLOCK);
-        match inputs.slice(first..first + count) {
+        match inputs.slice(first..inputs.count()) {
             Inputs::Frames(frames) => {
                 lanes.transpose(frames, rows);
                 (Self::Rows(rows), count)
             }
-            Inputs::Symbols { tokens, .. } => (Self::Symbols(tokens), count),
+            Inputs::Symbols { tokens, .. } => {
+                (Self::Symbols(tokens.get(..count).unwrap_or_default()), count)
+            }
         }
     }
 

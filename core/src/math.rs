@@ -2,6 +2,8 @@
 
 use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
+use crate::kernel::{Lanes, Single};
+
 /// The larger of two numbers, or `b` if either is NaN. One instruction, unlike [`f32::max`].
 #[inline(always)]
 pub(crate) fn max(a: f32, b: f32) -> f32 {
@@ -20,19 +22,10 @@ pub(crate) fn rectify(x: f32) -> f32 {
     f32::from_bits((x.to_bits() as i32).max(0) as u32)
 }
 
-/// `eˣ` with a relative error under 4e-6, for `x` held to ±60.
-///
-/// The bound keeps products of probabilities away from denormals, which are slow on many hosts.
+/// [`Lanes::exp`] of one number.
 #[inline(always)]
 pub(crate) fn exp(x: f32) -> f32 {
-    /// Adding this rounds to an integer, and leaves that integer in the low bits.
-    const ROUND: f32 = 12_582_912.0;
-    let x = min(max(x, -60.0), 60.0);
-    let shifted = x * LOG2_E + ROUND;
-    let r = x - (shifted - ROUND) * LN_2;
-    let tail = 1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0));
-    let series = 1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * tail)));
-    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+    Single.exp(x)
 }
 
 /// `e^(−rate · x)` with a relative error under 4e-6, held between 2⁻⁶⁴ and one.

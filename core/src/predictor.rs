@@ -156,7 +156,7 @@ impl<'a> Predictor<'a> {
     ) {
         self.hidden.forward(kernel, input, units);
         self.layer.forward(lanes, self.hidden.top(input, units), q);
-        block::softmax(q, self.sharpness);
+        block::softmax(lanes, q, self.sharpness);
     }
 
     /// Adds to `gradient`, given the derivatives `delta` with respect to the classes' scores.

@@ -24,6 +24,11 @@ fn cells<L: Lanes>(row: &Row) -> &[L::Cell] {
     bytemuck::cast_slice(row)
 }
 
+#[inline(always)]
+fn cells_mut<L: Lanes>(row: &mut Row) -> &mut [L::Cell] {
+    bytemuck::cast_slice_mut(row)
+}
+
 /// A borrowed matrix, read as `values[row * row_step + column * column_step]`.
 #[derive(Clone, Copy)]
 pub(crate) struct Matrix<'a> {
@@ -90,8 +95,7 @@ fn multiply_tile<L: Lanes, const ROWS: usize>(
         }
         for j in 0..ROWS {
             for v in 0..L::SPAN {
-                bytemuck::cast_slice_mut::<_, L::Cell>(&mut output[j])[first + v] =
-                    sums[j][v].into();
+                cells_mut::<L>(&mut output[j])[first + v] = sums[j][v].into();
             }
         }
     }
@@ -218,7 +222,7 @@ pub(crate) fn dot(a: &[Row], b: &[Row]) -> Row {
 
 /// Replaces each frame's scores `z` by `softmax(sharpness · z)`.
 #[inline(always)]
-pub(crate) fn softmax(rows: &mut [Row], sharpness: f32) {
+pub(crate) fn softmax<L: Lanes>(lanes: L, rows: &mut [Row], sharpness: f32) {
     let mut highest = [f32::MIN; BLOCK];
     for row in &*rows {
         for t in 0..BLOCK {
@@ -227,8 +231,11 @@ pub(crate) fn softmax(rows: &mut [Row], sharpness: f32) {
     }
     let mut scale = [0.0; BLOCK];
     for row in &mut *rows {
+        for (cell, highest) in cells_mut::<L>(row).iter_mut().zip(cells::<L>(&highest)) {
+            *cell =
+                lanes.exp(lanes.splat(sharpness) * (lanes.load(cell) - lanes.load(highest))).into();
+        }
         for t in 0..BLOCK {
-            row[t] = math::exp(sharpness * (row[t] - highest[t]));
             scale[t] += row[t];
         }
     }

@@ -1,3 +1,4 @@
+use core::f32::consts::{LN_2, LOG2_E};
 use core::ops::{Add, Div, Mul, Sub};
 
 use bytemuck::Pod;
@@ -45,10 +46,16 @@ pub(crate) trait Lanes: Copy {
         then: Self::Vector,
         otherwise: Self::Vector,
     ) -> Self::Vector;
+    /// `value · 2ⁿ`, where `n` is the integer in the low nine bits of `power`.
+    fn add_to_exponent(self, value: Self::Vector, power: Self::Vector) -> Self::Vector;
     /// The sum over the lanes of each vector.
     fn sums(self, vectors: [Self::Vector; 16]) -> [f32; 16];
     /// Lane `k` of vector `j` is `values[k * stride + j]`, or zero past their end.
     fn tile(self, values: &[f32], stride: usize) -> Self::Tile;
+
+    /// Hints that `value` will be read soon.
+    #[inline(always)]
+    fn prefetch(self, _value: &f32) {}
 
     /// Writes feature `m` of frame `t` to `rows[m][t]`, and zero where there is no frame `t`.
     #[inline(always)]
@@ -78,14 +85,23 @@ pub(crate) trait Lanes: Copy {
         self.load(&cell)
     }
 
-    /// The exponential of each lane.
+    /// `eˣ` with a relative error under 4e-6, for `x` held to ±60.
+    ///
+    /// The bound keeps products of probabilities away from denormals, which are slow on many hosts.
     #[inline(always)]
-    fn exp(self, vector: Self::Vector) -> Self::Vector {
-        let mut cell: Self::Cell = vector.into();
-        for value in Self::values_mut(&mut cell) {
-            *value = math::exp(*value);
+    fn exp(self, x: Self::Vector) -> Self::Vector {
+        /// Adding this rounds to an integer, and leaves that integer in the low bits.
+        const ROUND: f32 = 12_582_912.0;
+        let (least, most) = (self.splat(-60.0), self.splat(60.0));
+        let x = self.if_greater((x, least), x, least);
+        let x = self.if_greater((most, x), x, most);
+        let shifted = self.mul_add(x, self.splat(LOG2_E), self.splat(ROUND));
+        let r = self.mul_add(shifted - self.splat(ROUND), self.splat(-LN_2), x);
+        let mut series = self.splat(1.0 / 720.0);
+        for term in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+            series = self.mul_add(series, r, self.splat(term));
         }
-        self.load(&cell)
+        self.add_to_exponent(series, shifted)
     }
 
     /// Starts some sums. Minus zero keeps this from becoming a call to `memset`, which would make a
@@ -131,6 +147,11 @@ impl Lanes for Single {
     #[inline(always)]
     fn max(self, a: f32, b: f32) -> f32 {
         math::max(a, b)
+    }
+
+    #[inline(always)]
+    fn add_to_exponent(self, value: f32, power: f32) -> f32 {
+        f32::from_bits(value.to_bits().wrapping_add(power.to_bits() << 23))
     }
 
     #[inline(always)]

@@ -31,6 +31,8 @@ pub(crate) fn spread<L: Lanes>(lanes: L, cells: &[L::Cell], spread: &mut [L::Cel
 }
 
 /// Writes feature `m` of frame `t` to `rows[m][t]`, and zero where there is no frame `t`.
+///
+/// It is faster if `frames` goes on past the block.
 #[inline(always)]
 pub(super) fn load<L: Lanes>(lanes: L, frames: Frames<'_>, rows: &mut [Row]) {
     for part in 0..BLOCK / L::WIDTH {
@@ -38,6 +40,13 @@ pub(super) fn load<L: Lanes>(lanes: L, frames: Frames<'_>, rows: &mut [Row]) {
             // A load may run on into the next frame: those lanes land in rows that are not kept.
             let values = frames.values().get((part * frames.width() + group) * L::WIDTH..);
             let tile = lanes.tile(values.unwrap_or_default(), frames.width());
+            // The processor does not foresee sixteen strides, so ask for the next part in order.
+            let ahead = ((part + 1) * frames.width() + group * L::WIDTH) * L::WIDTH;
+            if let Some(ahead) = frames.values().get(ahead..ahead + L::WIDTH * L::WIDTH) {
+                for line in ahead.chunks_exact(L::WIDTH) {
+                    lanes.prefetch(&line[0]);
+                }
+            }
             for (index, &vector) in tile.as_ref().iter().enumerate() {
                 let Some(row) = rows.get_mut(index) else { break };
                 bytemuck::cast_slice_mut::<_, L::Cell>(row)[part] = vector.into();

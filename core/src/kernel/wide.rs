@@ -1,6 +1,6 @@
 //! Sixteen lanes on a host: one AVX-512 register, two of AVX2, or four of NEON or SSE.
 
-use fearless_simd::{Level, Select, Simd, SimdBase, SimdFloat, f32x16};
+use fearless_simd::{Bytes, Level, Select, Simd, SimdBase, SimdFloat, f32x16, u32x16};
 
 use super::lanes::{Lanes, Pair};
 use crate::math;
@@ -90,6 +90,11 @@ impl<S: Simd> Lanes for Wide<S> {
     }
 
     #[inline(always)]
+    fn add_to_exponent(self, value: f32x16<S>, power: f32x16<S>) -> f32x16<S> {
+        (value.bitcast::<u32x16<S>>() + (power.bitcast::<u32x16<S>>() << 23)).bitcast()
+    }
+
+    #[inline(always)]
     fn sums(self, mut vectors: [f32x16<S>; 16]) -> [f32; 16] {
         Self::fold::<8>(&mut vectors);
         Self::fold::<4>(&mut vectors);
@@ -106,6 +111,21 @@ impl<S: Simd> Lanes for Wide<S> {
     #[inline(always)]
     fn if_equal(self, (a, b): Pair<Self>, then: f32x16<S>, otherwise: f32x16<S>) -> f32x16<S> {
         a.simd_eq(b).select(then, otherwise)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn prefetch(self, value: &f32) {
+        use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline]
+            fn hint(sse2: Sse2, value: &f32) {
+                _mm_prefetch::<_MM_HINT_T1>(core::ptr::from_ref(value).cast());
+            }
+        );
+        if let Some(sse2) = self.0.level().as_sse2() {
+            hint(sse2, value);
+        }
     }
 
     #[inline(always)]
