@@ -67,9 +67,12 @@ fn unshared(classes: impl Iterator<Item = (f32, f32)>) -> f32 {
 /// Adds to `counts[a][b]` each frame's labels in two labellings.
 #[inline(never)]
 pub(super) fn count_pairs(a: &[u8], b: &[u8], classes: usize, counts: &mut [f32]) {
-    for (&a, &b) in a.iter().zip(b) {
-        let count = counts.get_mut(usize::from(a) * classes + usize::from(b));
-        count.into_iter().for_each(|count| *count += 1.0);
+    // Run by run, since each addition to one count would wait for the one before.
+    let mut pairs =
+        a.iter().zip(b).map(|(&a, &b)| usize::from(a) * classes + usize::from(b)).peekable();
+    while let Some(pair) = pairs.next() {
+        let run = 1 + core::iter::from_fn(|| pairs.next_if_eq(&pair)).count();
+        counts.get_mut(pair).into_iter().for_each(|count| *count += run as f32);
     }
 }
 
