@@ -1,6 +1,6 @@
 //! The verdict, and the known frames that settle it.
 
-use labelfree::simulate::{Kind, Machine, Scenario, smooth_noise};
+use labelfree::simulate::{Kind, Machine, Scenario, Thermometer, smooth_noise};
 use labelfree::{Fitter, Recording, Verdict};
 use labelfree_core::search::Reason;
 use rand::RngExt;
@@ -83,6 +83,18 @@ fn known_frames_that_no_labelling_respects_are_reported() {
     let mut known = answers(&log, (0..12).map(|n| 50 + 101 * n));
     known.iter_mut().zip(0..).for_each(|(known, n)| known.label = (known.label + n) % 3);
     assert_ne!(fit(&pump(), &log, &known).verdict(), Verdict::Trusted);
+}
+
+#[test]
+fn a_temperature_places_no_boundary() {
+    let phases = vec![(0.0, 90.0), (3.0, 12.0), (1.0, 40.0)];
+    let machine = Machine { thermometers: vec![Thermometer { phases, noise: 0.01 }], ..pump() };
+    let log = machine.record(60, 1);
+    let with_others = fit(&machine, &log, &[]);
+    assert_eq!(with_others.findings.sluggish, ["extra1"]);
+    assert!(error(with_others.trusted().unwrap(), &machine) < 0.03);
+    let alone = log.inputs.features().1.iter().skip(2).step_by(3).copied().collect();
+    assert_eq!(reason(&Recording::from_frames(["celsius"], alone).unwrap()), Reason::Sluggish);
 }
 
 #[test]

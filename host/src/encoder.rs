@@ -44,6 +44,16 @@ impl Encoded {
         }
     }
 
+    /// The same frames with these features at their means, which are zero.
+    pub fn without(&self, features: &[usize]) -> Self {
+        let mut rest = self.clone();
+        for frame in rest.values.chunks_exact_mut(self.width) {
+            // A product leaves a missing frame missing.
+            features.iter().for_each(|&feature| frame[feature] *= 0.0);
+        }
+        rest
+    }
+
     /// These frames, in this order.
     pub fn select(&self, frames: &[usize]) -> Self {
         let rows = frames

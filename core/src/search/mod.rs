@@ -2,7 +2,7 @@
 //!
 //! | Stage | Here |
 //! |---|---|
-//! | Frames to symbols | [`KMeans`], [`Codebook`], [`mark_jumps`] |
+//! | Frames to symbols | [`is_sluggish`], [`KMeans`], [`Codebook`], [`mark_jumps`] |
 //! | The prior's label pairs | [`LabelPairs`] |
 //! | Pair counts, pair matching, polishing, moves and selection | [`Search`] |
 //! | The verdict | [`judge`] |
@@ -23,6 +23,7 @@ mod polish;
 mod problem;
 mod rivals;
 mod score;
+mod sluggish;
 mod starts;
 mod tally;
 mod train;
@@ -40,6 +41,7 @@ pub(crate) use pairs::MOST_LAGS;
 pub use problem::{Effort, Known, Problem, Stream};
 pub use rivals::Alternative;
 pub use score::Score;
+pub use sluggish::is_sluggish;
 pub use train::{Lesson, Pace, Training};
 pub(crate) use verdict::Judging;
 pub use verdict::{Grounds, Judgement, Reason, Verdict, judge, judge_scratch};

@@ -37,6 +37,8 @@ impl fmt::Display for Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Reason {
+    /// Every feature [is sluggish](super::is_sluggish). The caller of [`judge`] decides this.
+    Sluggish,
     /// There are too few runs to tell a fit from chance.
     Short,
     /// The labels explain too little of the input.
@@ -57,7 +59,9 @@ impl Reason {
     /// The verdict that it leads to.
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::Short | Self::Faint | Self::Mismatch | Self::Contradicted => Verdict::NoFit,
+            Self::Sluggish | Self::Short | Self::Faint | Self::Mismatch | Self::Contradicted => {
+                Verdict::NoFit
+            }
             Self::Symmetric | Self::Rival => Verdict::Ambiguous,
             Self::Clear => Verdict::Trusted,
         }

@@ -33,6 +33,8 @@ pub struct Findings {
     pub missing: usize,
     /// Columns that were not read, because they hold text, a clock or a counter.
     pub left_out: Vec<String>,
+    /// Features that glide or drift within runs. The model reads them, but they place no boundary.
+    pub sluggish: Vec<String>,
     /// The distinct labellings that each search kept.
     pub candidates: Vec<CandidateScore>,
 }
@@ -102,6 +104,7 @@ impl Findings {
             contradicted: 0,
             missing,
             left_out: Vec::new(),
+            sluggish: Vec::new(),
             candidates: Vec::new(),
         }
     }
@@ -186,6 +189,13 @@ impl Findings {
                     names(&self.left_out)
                 ),
             ),
+            (
+                self.sluggish.len(),
+                format!(
+                    "read by the model, but too sluggish to show where a run begins: {}",
+                    names(&self.sluggish)
+                ),
+            ),
             (self.missing, format!("{} frames lack a value, and gave no evidence", self.missing)),
             (
                 self.contradicted as usize,
@@ -203,6 +213,9 @@ impl Findings {
 fn why(judgement: &Judgement<'_>, prior: Automaton<'_>) -> String {
     let Grounds { runs, clarity, drift, .. } = judgement.grounds;
     match judgement.reason {
+        Reason::Sluggish => {
+            "every feature glides or drifts, so nothing shows where a run begins".into()
+        }
         Reason::Short => format!(
             "the input shows only about {runs:.0} runs of each class, too few to tell a fit from chance"
         ),
@@ -232,6 +245,9 @@ fn why(judgement: &Judgement<'_>, prior: Automaton<'_>) -> String {
 
 fn advice(reason: Reason) -> Option<&'static str> {
     Some(match reason {
+        Reason::Sluggish => {
+            "add a feature that steps when the class changes, such as a current, a flow or a vibration"
+        }
         Reason::Short => {
             "record more cycles (20 is usually enough), or check that the signal changes as fast as the prior says"
         }

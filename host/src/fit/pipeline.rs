@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 use std::ops::Range;
 
 use labelfree_core::scaling::Scaling;
-use labelfree_core::search::Judgement;
+use labelfree_core::search::{Judgement, Reason};
 use labelfree_core::{Sequences, UNLABELLED, Verdict};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -63,6 +63,7 @@ impl Fitter<'_> {
             .map(|busy| self.search(task, &busy.stretches, (&busy.prior, &busy.prior)));
         match thinned.transpose()? {
             Some(fit) if fit.verdict() != Verdict::NoFit => Ok(fit),
+            Some(fit) if fit.findings.reason == Reason::Sluggish => Ok(fit),
             _ => self.search(task, task.region, (&coarse, self.prior)),
         }
     }
@@ -164,6 +165,7 @@ impl Fitter<'_> {
         }
         let model = model(&trained)?;
         let mut findings = Findings::searched(&model, &judgement, &found, view.missing());
+        findings.sluggish = view.sluggish.iter().map(|&at| features.names[at].clone()).collect();
         let locate = |place: usize| task.inputs.locate(frames[place]);
         findings.ask(&judgement, prior, locate, self.prior.labels());
         Ok(Fit { model, findings })

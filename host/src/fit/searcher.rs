@@ -2,8 +2,8 @@
 
 use labelfree_core::prior::Automaton;
 use labelfree_core::search::{
-    Candidate, Effort, Judgement, Known, LabelPairs, Problem, Score, Search, Stream, difference,
-    judge, judge_scratch,
+    Candidate, Effort, Judgement, Known, LabelPairs, Problem, Reason, Score, Search, Stream,
+    difference, judge, judge_scratch,
 };
 use labelfree_core::{Budget, Kernel, Sequences, Token, limits};
 
@@ -103,7 +103,11 @@ impl<'a> Searcher<'a> {
             found.iter().map(|found| found.iter().map(Found::candidate).collect()).collect();
         let searches: Vec<_> = candidates.iter().map(Vec::as_slice).collect();
         let mut scratch = vec![0.0; judge_scratch(self.prior.classes())];
-        Ok(judge(&self.problem(view, &[]), &searches, &mut scratch)?)
+        let judgement = judge(&self.problem(view, &[]), &searches, &mut scratch)?;
+        if view.is_all_sluggish() {
+            return Ok(Judgement { reason: Reason::Sluggish, alternative: None, ..judgement });
+        }
+        Ok(judgement)
     }
 
     /// Searches with a new codebook, and returns the distinct candidates, its choice first.

@@ -6,9 +6,9 @@ use labelfree_core::network::Network;
 use labelfree_core::prior::Automaton;
 use labelfree_core::scaling::Scaling;
 use labelfree_core::search::{
-    Codebook, KMeans, Weights, mark_jumps, mark_jumps_scratch, noise_correlation,
+    Codebook, KMeans, Weights, is_sluggish, mark_jumps, mark_jumps_scratch, noise_correlation,
 };
-use labelfree_core::{Budget, Dense, Kernel, Token};
+use labelfree_core::{Budget, Dense, Frames, Kernel, Token};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -29,6 +29,10 @@ pub(super) struct View {
     pub encoded: Encoded,
     /// The input itself, if `encoded` holds a network's features of it.
     pub raw: Option<Encoded>,
+    /// The features that would mislead a search.
+    pub sluggish: Vec<usize>,
+    /// `encoded` without those, if there are some of them and some others.
+    steady: Option<Encoded>,
     pub weights: Weights,
     /// For symbols that each stand for one label, the searched frames' labels under the best key.
     pub keyed: Option<Vec<u8>>,
@@ -56,10 +60,20 @@ impl View {
         if (0..sample.all().frames()).all(|frame| encoded.is_missing(frame)) {
             return Err(inputs.error("every frame lacks a value; is a column empty?"));
         }
-        let mapped = (!network.is_empty()).then(|| encoded.through(network)).transpose()?;
-        let raw = mapped.map(|mapped| std::mem::replace(&mut encoded, mapped));
+        let input = encoded.frames().map(|frames| (frames, sample.searched()));
+        let is_sluggish = |&at: &usize| input.is_some_and(|input| is_sluggish(prior, input, at));
+        let sluggish: Vec<_> = (0..encoded.width).filter(is_sluggish).collect();
+        let through = |encoded: &mut Encoded| {
+            let mapped = (!network.is_empty()).then(|| encoded.through(network)).transpose()?;
+            Result::<_>::Ok(mapped.map(|mapped| std::mem::replace(encoded, mapped)))
+        };
+        let mut steady =
+            (1..encoded.width).contains(&sluggish.len()).then(|| encoded.without(&sluggish));
+        steady.as_mut().map(through).transpose()?;
+        let raw = through(&mut encoded)?;
+        let searched = steady.as_ref().unwrap_or(&encoded).frames();
         let mut jumps = vec![Token::MISSING; sample.all().frames()];
-        if let Some(frames) = encoded.frames().filter(|_| prior.labels_persist()) {
+        if let Some(frames) = searched.filter(|_| prior.labels_persist()) {
             mark_jumps(
                 frames,
                 sample.all(),
@@ -68,14 +82,19 @@ impl View {
             )?;
         }
         let correlation =
-            encoded.frames().map_or(1.0, |frames| noise_correlation(frames, sample.searched()));
+            searched.map_or(1.0, |frames| noise_correlation(frames, sample.searched()));
         let keyed = by_key(prior, encoded.inputs(), sample.searched())?;
         // Symbols that a key reads have no noise to share with their neighbours.
         let weights = match keyed {
             Some(_) => Weights { search: 1.0, decode: 1.0 },
             None => Weights::new(prior, correlation),
         };
-        Ok(Self { scaling, encoded, raw, weights, keyed, jumps })
+        Ok(Self { scaling, encoded, raw, sluggish, steady, weights, keyed, jumps })
+    }
+
+    /// Whether a search has nothing but sluggish features to go by.
+    pub fn is_all_sluggish(&self) -> bool {
+        !self.sluggish.is_empty() && self.steady.is_none()
     }
 
     /// How many frames are missing.
@@ -94,13 +113,14 @@ impl View {
     /// The tokens of the first `frames` under a new codebook of `size` entries.
     /// Symbols are their own tokens.
     pub fn quantise(&self, frames: usize, size: usize, seed: u64) -> Result<Vec<Token>> {
-        let Some(all) = self.encoded.frames() else {
+        let searched = self.steady.as_ref().unwrap_or(&self.encoded);
+        let Some(all) = searched.frames() else {
             return Ok(self.encoded.tokens[..frames].to_vec());
         };
         let mut order = self.shuffled(all.count(), seed);
         order.truncate(size * FRAMES_PER_ENTRY);
-        let (picked, kernel) = (self.encoded.select(&order), Kernel::best());
-        let picked = labelfree_core::Frames::new(&picked.values, all.width())?;
+        let (picked, kernel) = (searched.select(&order), Kernel::best());
+        let picked = Frames::new(&picked.values, all.width())?;
         let mut kmeans = KMeans::new(size, KMEANS_ROUNDS, seed);
         let mut layer = vec![0.0; Dense::parameters(all.width(), size)];
         let mut memory = Memory::new(kmeans.words(all.width()));

@@ -3,7 +3,7 @@
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::sensors::{Distractor, normal};
+use super::sensors::{Distractor, Thermometer, normal};
 use super::{Lasts, Machine, Phase};
 
 /// What makes a random machine hard.
@@ -29,11 +29,13 @@ pub enum Kind {
     Short,
     /// Stated durations that are each 30% too long or too short.
     WrongDurations,
+    /// Few sensors, beside one or two thermometers and a battery that runs down.
+    Sluggish,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Cycle,
         Self::WideRuns,
         Self::Idle,
@@ -44,6 +46,7 @@ impl Kind {
         Self::Distractors,
         Self::Short,
         Self::WrongDurations,
+        Self::Sluggish,
     ];
 }
 
@@ -85,7 +88,7 @@ fn add_detour(rng: &mut impl Rng, machine: &mut Machine, (taken, stated): (f32, 
 }
 
 impl Scenario {
-    /// A random machine of this kind, with 3 to 10 sensors and noise that is white or coloured.
+    /// A random machine of this kind, with 2 to 10 sensors and noise that is white or coloured.
     pub fn random(kind: Kind, seed: u64) -> Self {
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
         let states = rng.random_range(match kind {
@@ -93,7 +96,7 @@ impl Scenario {
             Kind::WideRuns | Kind::Idle | Kind::LookAlike => 4..=8,
             _ => 3..=10,
         });
-        let sensors = rng.random_range(3..=10);
+        let sensors = rng.random_range(if kind == Kind::Sluggish { 2..=4 } else { 3..=10 });
         let mut medians: Vec<f32> = match kind {
             Kind::WideRuns => (0..states).map(|_| log_uniform(rng, 3.0, 500.0)).collect(),
             Kind::Idle => (0..states).map(|_| log_uniform(rng, 4.0, 30.0)).collect(),
@@ -115,6 +118,7 @@ impl Scenario {
             noise: rng.random_range(0.25..0.9),
             colour: if rng.random() { rng.random_range(0.3..0.8) } else { 0.0 },
             drift: 0.0,
+            thermometers: Vec::new(),
             stretch: 1.0,
             distractors: Vec::new(),
         };
@@ -165,6 +169,20 @@ impl Kind {
                     machine
                         .distractors
                         .push(Distractor::Wandering(log_uniform(rng, 100.0, 5000.0)));
+                }
+            }
+            Self::Sluggish => {
+                machine.noise /= 2.0;
+                machine.distractors = vec![Distractor::Wandering(20_000.0)];
+                for _ in 0..rng.random_range(1..=2) {
+                    let phases =
+                        medians.iter().map(|_| (normal(rng), log_uniform(rng, 8.0, 250.0)));
+                    let (phases, noise) = (phases.collect(), log_uniform(rng, 0.003, 0.05));
+                    machine.thermometers.push(Thermometer { phases, noise });
+                }
+                if rng.random() {
+                    machine.phases[0].lasts = (2.0 * medians[0], 25.0 * medians[0]);
+                    machine.phases[0].stated = Lasts::AtLeast(2.0 * medians[0]);
                 }
             }
             Self::WrongDurations => {

@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::sensors::{Distractor, Noise, normal};
+use super::sensors::{Distractor, Noise, Thermometer, normal};
 use crate::{Prior, Recording, Result};
 
 /// A machine that goes through phases, and the sensors that watch it.
@@ -22,6 +22,8 @@ pub struct Machine {
     pub colour: f32,
     /// How far each sensor's zero moves in the course of a recording.
     pub drift: f32,
+    /// Further features that glide to a level of each phase, as a temperature does.
+    pub thermometers: Vec<Thermometer>,
     /// A factor on the length of every run, which the prior does not know of.
     pub stretch: f32,
     /// Further features, which say nothing.
@@ -115,6 +117,7 @@ impl Machine {
             noise: 0.7,
             colour: 0.0,
             drift: 0.0,
+            thermometers: Vec::new(),
             stretch: 1.0,
             distractors: Vec::new(),
         }
@@ -169,6 +172,7 @@ impl Machine {
             .iter()
             .map(|kind| kind.values(Xoshiro256PlusPlus::from_rng(&mut rng)))
             .collect();
+        let mut temperatures = vec![0.0; self.thermometers.len()];
         let (mut values, mut truth) = (Vec::new(), Vec::with_capacity(frames));
         for (index, length) in runs {
             let phase = &self.phases[index];
@@ -187,11 +191,14 @@ impl Machine {
                             + drift * *direction,
                     );
                 }
+                let thermometers = self.thermometers.iter().zip(&mut temperatures);
+                values.extend(thermometers.map(|(it, now)| it.read(index, now, &mut rng)));
                 values.extend(distractors.iter_mut().filter_map(Iterator::next));
                 truth.push(index as u8);
             }
         }
-        let extra = (1..=self.distractors.len()).map(|number| format!("extra{number}"));
+        let extra = (1..=self.thermometers.len() + self.distractors.len())
+            .map(|number| format!("extra{number}"));
         let inputs = Recording::from_frames(self.sensors.iter().cloned().chain(extra), values);
         let names = self.phases.iter().map(|phase| phase.name.clone()).collect();
         Log { inputs: inputs.expect("each phase has a level for each sensor"), truth, names }

@@ -17,4 +17,4 @@ mod sensors;
 
 pub use kinds::{Kind, Scenario};
 pub use machine::{Lasts, Log, Machine, Phase};
-pub use sensors::{Distractor, smooth_noise};
+pub use sensors::{Distractor, Thermometer, smooth_noise};

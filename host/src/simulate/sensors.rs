@@ -47,6 +47,23 @@ pub fn smooth_noise(
         .expect("the frames are whole")
 }
 
+/// A feature that approaches each phase's level exponentially.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Thermometer {
+    /// For each phase, its level and the time constant in frames.
+    pub phases: Vec<(f32, f32)>,
+    /// The standard deviation of its noise.
+    pub noise: f32,
+}
+
+impl Thermometer {
+    pub(super) fn read(&self, phase: usize, temperature: &mut f32, rng: &mut impl Rng) -> f32 {
+        let (level, frames) = self.phases[phase];
+        *temperature += (level - *temperature) / frames;
+        *temperature + self.noise * normal(rng)
+    }
+}
+
 /// A feature that has nothing to do with the machine's phase.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Distractor {
