@@ -87,14 +87,17 @@ fn known_frames_that_no_labelling_respects_are_reported() {
 
 #[test]
 fn a_temperature_places_no_boundary() {
-    let phases = vec![(0.0, 90.0), (3.0, 12.0), (1.0, 40.0)];
-    let machine = Machine { thermometers: vec![Thermometer { phases, noise: 0.01 }], ..pump() };
-    let log = machine.record(60, 1);
+    let phases = [0.0, 0.0, 3.0, 2.0, 1.0, 0.0, 0.0].map(|level| (level, 40.0)).to_vec();
+    let thermometers = vec![Thermometer { phases, noise: 0.01 }];
+    let machine = Machine { thermometers, ..Machine::washer() };
+    let log = machine.record(40, 1);
     let with_others = fit(&machine, &log, &[]);
     assert_eq!(with_others.findings.sluggish, ["extra1"]);
     assert!(error(with_others.trusted().unwrap(), &machine) < 0.03);
-    let alone = log.inputs.features().1.iter().skip(2).step_by(3).copied().collect();
-    assert_eq!(reason(&Recording::from_frames(["celsius"], alone).unwrap()), Reason::Sluggish);
+    let celsius = log.inputs.features().1.chunks(5).map(|frame| frame[4]).collect();
+    let inputs = Recording::from_frames(["celsius"], celsius).unwrap();
+    let alone = Fitter::new(&machine.prior().unwrap()).fit(&inputs).unwrap();
+    assert_eq!((alone.verdict(), alone.findings.reason), (Verdict::NoFit, Reason::Sluggish));
 }
 
 #[test]
