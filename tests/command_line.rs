@@ -103,6 +103,7 @@ fn names_stay_text_in_pages_and_tables() {
                 && page.contains("&lt;script&gt;")
                 && page.contains("&lt;img&gt;")
         );
+        let page = page.replace(r#"xmlns="http://www.w3.org/2000/svg""#, "");
         assert!(!page.contains("<script") && !page.contains("<img") && !page.contains("http"));
     }
     assert!(folder.run("predict model.lfm inputs.csv").out.contains("\n0,0,\"'=1+2,<script>\","));

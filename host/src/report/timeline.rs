@@ -20,6 +20,10 @@ const WIDTH: usize = 1000;
 const MARGIN: usize = 150;
 const SIGNAL_HEIGHT: usize = 34;
 const BAND_HEIGHT: usize = 18;
+const LETTER_WIDTH: f32 = 7.0;
+/// From a line of text's middle to its baseline.
+const TO_MIDDLE: &str = ".35em";
+const INK: &str = "#1d232a";
 
 /// Each band is a title and a label for every frame. The first also tints the signals.
 pub(super) fn section(
@@ -84,27 +88,36 @@ fn drawing(
 ) -> Markup {
     let (features, values) = recording.features();
     let (step, top) = ((WIDTH - MARGIN) as f32 / range.len() as f32, columns.len() * SIGNAL_HEIGHT);
-    let band = |frames: &[u8], y: usize, height: usize| {
+    let height = top + bands.len() * BAND_HEIGHT;
+    let band = |frames: &[u8], (y, height): (usize, usize), is_named: bool| {
         html! {
             @for (label, run) in runs(&frames[range.clone()]).filter(|&(label, _)| label != UNLABELLED) {
-                rect x=(format!("{:.1}", MARGIN as f32 + run.start as f32 * step)) y=(y)
-                    width=(format!("{:.1}", run.len() as f32 * step)) height=(height) fill=(colour(label.into())) {
-                    title { (labels[usize::from(label)]) }
+                @let (x, width) = (MARGIN as f32 + run.start as f32 * step, run.len() as f32 * step);
+                @let name = &labels[usize::from(label)];
+                rect x=(format!("{x:.1}")) y=(y) width=(format!("{width:.1}")) height=(height) fill=(colour(label.into())) {
+                    title { (name) }
+                }
+                @if is_named && width >= LETTER_WIDTH * name.chars().count() as f32 {
+                    text x=(format!("{:.1}", x + width / 2.0)) y=(y + height / 2) dy=(TO_MIDDLE) text-anchor="middle" { (name) }
                 }
             }
         }
     };
+    let caption = |text: &str, y: usize| html! { text x=(MARGIN - 6) y=(y) dy=(TO_MIDDLE) text-anchor="end" { (format!("{text:.24}")) } };
+    // It carries its own style, so that it can be cut out of the page.
     html! {
-        svg viewBox={ "0 0 " (WIDTH) " " (top + bands.len() * BAND_HEIGHT) } role="img" aria-label="Signals over their labels" {
-            g opacity="0.25" { (band(bands[0].1, 0, top)) }
+        svg xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (WIDTH) " " (height) } role="img"
+            aria-label="Signals over their labels" font-family="system-ui, sans-serif" font-size="11" fill=(INK) {
+            rect width=(WIDTH) height=(height) fill="#fff" {}
+            g opacity="0.25" { (band(bands[0].1, (0, top), false)) }
             @for (row, &column) in columns.iter().enumerate() {
                 @let signal: Vec<_> = range.clone().map(|frame| values[frame * features.len() + column]).collect();
-                text x=(MARGIN - 6) y=(row * SIGNAL_HEIGHT + SIGNAL_HEIGHT / 2) { (format!("{:.24}", features[column])) }
-                path d=(trace(&signal, step, row * SIGNAL_HEIGHT)) {}
+                (caption(&features[column], row * SIGNAL_HEIGHT + SIGNAL_HEIGHT / 2))
+                path d=(trace(&signal, step, row * SIGNAL_HEIGHT)) fill="none" stroke=(INK) stroke-width=".9" stroke-linejoin="round" {}
             }
             @for (row, (title, frames)) in bands.iter().enumerate() {
-                text x=(MARGIN - 6) y=(top + row * BAND_HEIGHT + BAND_HEIGHT / 2) { (title) }
-                (band(frames, top + row * BAND_HEIGHT + 1, BAND_HEIGHT - 2))
+                (caption(title, top + row * BAND_HEIGHT + BAND_HEIGHT / 2))
+                (band(frames, (top + row * BAND_HEIGHT + 1, BAND_HEIGHT - 2), true))
             }
         }
     }
