@@ -17,6 +17,7 @@
 //! This crate reads files, allocates memory and runs threads. The algorithms are in
 //! [`labelfree_core`], which needs none of those.
 
+mod cadence;
 mod clocks;
 pub mod decipher;
 pub mod embed;

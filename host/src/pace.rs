@@ -2,7 +2,7 @@
 //!
 //! Each decision uses only the rows so far, so a stream and a file are cut alike.
 
-use crate::{Error, Prior, Recording, Result, Window};
+use crate::{Error, Result};
 
 /// In seconds.
 pub(crate) const DAY: f64 = 86_400.0;
@@ -252,34 +252,8 @@ fn rounded(value: f64) -> f64 {
 pub(crate) struct Mismatch {
     pub cause: String,
     /// Whether the unit is known, and the difference more than stated durations may be off.
-    is_serious: bool,
+    pub is_serious: bool,
     /// The length of a frame by the column.
-    length: String,
-    rows_per_frame: Option<usize>,
-}
-
-impl Recording {
-    /// Compares the step of the time column with the prior's `frame`, if there are both.
-    ///
-    /// A difference that would spoil a fit is an error. One that is small, or rests on a guess at
-    /// the column's unit, is returned as a warning.
-    pub fn check_pace(&self, prior: &Prior, window: Option<Window>) -> Result<Option<String>> {
-        match self.mismatch(prior.frame_seconds(), window) {
-            Some(Mismatch { cause, is_serious: true, length, rows_per_frame }) => {
-                let window = rows_per_frame.and_then(Window::new);
-                let or = window.map(|rows| format!(", or fit with --window {}", rows.length()));
-                let or = or.unwrap_or_default();
-                Err(self.error(format!("{cause}; write frame = \"{length}\" in the prior{or}")))
-            }
-            mismatch => Ok(mismatch.map(|mismatch| mismatch.cause)),
-        }
-    }
-
-    pub(crate) fn mismatch(
-        &self,
-        seconds: Option<f32>,
-        window: Option<Window>,
-    ) -> Option<Mismatch> {
-        self.pace.as_ref()?.mismatch(seconds?.into(), window.map_or(1, Window::length))
-    }
+    pub length: String,
+    pub rows_per_frame: Option<usize>,
 }

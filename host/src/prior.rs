@@ -1,16 +1,13 @@
 use std::collections::HashSet;
-use std::io::Read;
-use std::path::Path;
 
 use indexmap::IndexMap;
 use labelfree_core::prior::{self, Automaton, Builder, Dwell, Link, Node};
 use labelfree_core::{Sequences, limits};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::error::in_file;
 use crate::names::folded;
 use crate::recording::{Categories, ends_of};
-use crate::{Error, Result, files};
+use crate::{Error, Result};
 
 /// The most contexts in a prior that is learned from labels. Time and flash grow with them.
 const CONTEXTS: usize = 512;
@@ -36,35 +33,6 @@ pub struct State {
 }
 
 impl Prior {
-    /// Reads a transition matrix from a `.csv`, `.tsv` or `.txt` file, or else a TOML state machine.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let extension = path.extension().unwrap_or_default();
-        if ["csv", "tsv", "txt"].iter().any(|table| extension.eq_ignore_ascii_case(table)) {
-            return files::matrix::read(path);
-        }
-        in_file(path, || {
-            let mut text = String::new();
-            if files::open(path)?.take(files::states::LONGEST).read_to_string(&mut text)? as u64
-                == files::states::LONGEST
-            {
-                return Err(Error::new("the file is too long to be a state machine"));
-            }
-            Self::from_toml(&text)
-        })
-    }
-
-    /// Learns a prior from a table of `sequence,label`.
-    pub fn read_labels(path: impl AsRef<Path>) -> Result<Self> {
-        let (labels, ends) = files::labels::read(path.as_ref())?;
-        in_file(path.as_ref(), || Self::from_categories(&labels, &ends))
-    }
-
-    /// Parses a state machine.
-    pub fn from_toml(text: &str) -> Result<Self> {
-        files::states::parse(text)
-    }
-
     /// Learns a prior from label sequences, which need not belong to any input.
     pub fn from_labels<S: AsRef<str>>(sequences: &[impl AsRef<[S]>]) -> Result<Self> {
         let sequences = sequences.iter().map(AsRef::as_ref).filter(|labels| !labels.is_empty());
@@ -100,7 +68,7 @@ impl Prior {
     }
 
     /// Labels are sorted. Words that differ only in case are one label; single letters are not.
-    fn from_categories(column: &Categories, ends: &[usize]) -> Result<Self> {
+    pub(crate) fn from_categories(column: &Categories, ends: &[usize]) -> Result<Self> {
         let key =
             |name: &String| (folded(name), (name.nfc().count() == 1).then(|| name.nfc().next()));
         let mut classes = IndexMap::new();

@@ -1,15 +1,14 @@
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use labelfree_core::search::Known;
 use labelfree_core::{Sequences, is_missing};
 
 use crate::pace::Pace;
-use crate::{Error, Model, Reader, Result, files};
+use crate::{Error, Result};
 
 /// Sequences of frames or of symbols, with true labels if they came with any.
 ///
-/// Only [`Model::evaluate`] reads those labels.
+/// Only [`Model::evaluate`](crate::Model::evaluate) reads those labels.
 ///
 /// Where a time column shows a gap, frames and rows part ways. A few absent rows become missing
 /// frames, and after a longer gap a new sequence begins under the same name. [`Self::locate`] gives
@@ -87,11 +86,6 @@ impl Categories {
 }
 
 impl Recording {
-    /// Reads a table, a folder of tables, or standard input for `-`. [`Reader`] has more choices.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Reader::new([path]).read()
-    }
-
     pub(crate) fn of(values: Values, sequence_names: Vec<String>, ends: Vec<usize>) -> Self {
         Self {
             source: None,
@@ -175,12 +169,6 @@ impl Recording {
         self
     }
 
-    /// Reads a table of `sequence,frame,label` that names frames of this recording, and classes
-    /// among `labels`.
-    pub fn read_known(&self, path: impl AsRef<Path>, labels: &[String]) -> Result<Vec<Known>> {
-        files::known::read(path.as_ref(), self, labels)
-    }
-
     /// The frames in all sequences together.
     pub fn frames(&self) -> usize {
         self.sequences().frames()
@@ -242,13 +230,6 @@ impl Recording {
     /// What reading noticed, in words for the user: gaps, repeated headers and a torn last line.
     pub fn notes(&self) -> Vec<String> {
         self.notes.iter().cloned().chain(self.pace.iter().flat_map(Pace::notes)).collect()
-    }
-
-    /// The same, and whether the time column disagrees with the frame of a model's prior.
-    pub fn notes_for(&self, model: &Model) -> Vec<String> {
-        let view = model.view();
-        let mismatch = self.mismatch(view.frame_seconds, view.window);
-        self.notes().into_iter().chain(mismatch.map(|mismatch| mismatch.cause)).collect()
     }
 
     /// The columns that are not input: text, the time, or any beside a `symbol` column.

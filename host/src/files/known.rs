@@ -12,8 +12,16 @@ use crate::names::{find, listed};
 use crate::recording::Rows;
 use crate::{Error, Recording, Result};
 
+impl Recording {
+    /// Reads a table of `sequence,frame,label` that names frames of this recording, and classes
+    /// among `labels`.
+    pub fn read_known(&self, path: impl AsRef<Path>, labels: &[String]) -> Result<Vec<Known>> {
+        read(path.as_ref(), self, labels)
+    }
+}
+
 /// Reads the known frames of `inputs`, in frame order. Rows with an empty label are skipped.
-pub(crate) fn read(path: &Path, inputs: &Recording, labels: &[String]) -> Result<Vec<Known>> {
+fn read(path: &Path, inputs: &Recording, labels: &[String]) -> Result<Vec<Known>> {
     in_file(path, || {
         let mut sequences = HashMap::<_, Vec<_>>::new();
         inputs.rows().for_each(|rows| sequences.entry(rows.sequence).or_default().push(rows));

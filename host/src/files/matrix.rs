@@ -20,7 +20,7 @@ struct Row {
     line: u64,
 }
 
-pub(crate) fn read(path: &Path) -> Result<Prior> {
+pub(super) fn read(path: &Path) -> Result<Prior> {
     in_file(path, || {
         let table = Table::open(path)?;
         let (columns, mut rows) = (table.head.columns().to_vec(), Vec::new());

@@ -28,6 +28,13 @@ pub struct Reader {
     wanted: Wanted,
 }
 
+impl Recording {
+    /// Reads a table, a folder of tables, or standard input for `-`. [`Reader`] has more choices.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Reader::new([path]).read()
+    }
+}
+
 fn owned(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     names.into_iter().map(Into::into).collect()
 }

@@ -12,9 +12,6 @@ use crate::names::{find, listed};
 use crate::prior::State;
 use crate::{Error, Prior, Result};
 
-/// The longest file, in bytes.
-pub(crate) const LONGEST: u64 = 1 << 22;
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Machine {
@@ -29,7 +26,7 @@ struct WrittenState {
     next: Spanned<Value>,
 }
 
-pub(crate) fn parse(text: &str) -> Result<Prior> {
+pub(super) fn parse(text: &str) -> Result<Prior> {
     let at = |span: Range<usize>, cause: &str| {
         Error::at(
             1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() as u64,
