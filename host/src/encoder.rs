@@ -7,7 +7,7 @@ use labelfree_core::model::Input;
 use labelfree_core::scaling::{Moments, Scale, Scaling, standardise};
 use labelfree_core::{Frames, Inputs, Token, is_missing};
 
-use crate::names::{find, listed};
+use crate::names::{finder, listed};
 use crate::recording::Values;
 use crate::{Recording, Result};
 
@@ -104,8 +104,8 @@ impl Recording {
         let Values::Frames { features, .. } = &self.values else {
             return Err(self.error("the model reads numeric columns, not a `symbol` column"));
         };
-        let column = |name| find(features.iter().map(String::as_str), name);
-        names.clone().map(column).collect::<Option<_>>().ok_or_else(|| {
+        let column = finder(features.iter().map(String::as_str));
+        names.clone().map(&column).collect::<Option<_>>().ok_or_else(|| {
             let absent = listed(names.filter(|name| column(name).is_none()));
             self.error(format!("the model needs numeric columns that are not here: {absent}"))
         })

@@ -1,5 +1,8 @@
 //! Matching the names of labels and columns as people type them.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use unicode_normalization::UnicodeNormalization;
 
 /// A name without its letter case, and with one encoding for each accented or wide letter.
@@ -7,17 +10,29 @@ pub(crate) fn folded(name: &str) -> String {
     name.nfkc().flat_map(char::to_lowercase).collect()
 }
 
-/// The index of `wanted`: spelled exactly so, or else the only name that is the same once [`folded`].
+/// Gives the index of a name: spelled exactly so, or else the only one that is the same once
+/// [`folded`].
+pub(crate) fn finder<'a>(
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> impl Fn(&str) -> Option<usize> {
+    let mut exact = HashMap::new();
+    names.clone().zip(0..).for_each(|(name, index)| _ = exact.entry(name).or_insert(index));
+    let alike = LazyCell::new(move || {
+        let mut alike = HashMap::new();
+        for (index, name) in names.enumerate() {
+            alike.entry(folded(name)).and_modify(|only| *only = None).or_insert(Some(index));
+        }
+        alike
+    });
+    move |wanted| exact.get(wanted).copied().or_else(|| *alike.get(&folded(wanted))?)
+}
+
+/// The same for a single name.
 pub(crate) fn find<'a>(
     names: impl Iterator<Item = &'a str> + Clone,
     wanted: &str,
 ) -> Option<usize> {
-    names.clone().position(|name| name == wanted).or_else(|| {
-        let wanted = folded(wanted);
-        let mut alike = names.enumerate().filter(|(_, name)| folded(name) == wanted);
-        let (index, _) = alike.next()?;
-        alike.next().is_none().then_some(index)
-    })
+    finder(names)(wanted)
 }
 
 /// Names as a stored model holds them: see [`Names`](labelfree_core::model::Names).

@@ -5,7 +5,7 @@ use labelfree_core::{Budget, UNLABELLED};
 use serde::Serialize;
 
 use crate::evaluate::true_classes;
-use crate::names::{find, listed};
+use crate::names::{finder, listed};
 use crate::recording::Values;
 use crate::{Error, Known, Model, Prior, Recording, Result};
 
@@ -252,9 +252,11 @@ fn reader<'a>(
         Values::Symbols(symbols) => {
             features.iter().map(|name| symbols.names.iter().position(|own| own == name)).collect()
         }
-        Values::Frames { .. } => {
-            features.iter().map(|name| find(names.iter().map(String::as_str), name)).collect()
-        }
+        Values::Frames { .. } => features
+            .iter()
+            .map(String::as_str)
+            .map(finder(names.iter().map(String::as_str)))
+            .collect(),
     };
     let absent = features.iter().zip(&sources).filter(|(_, source)| source.is_none());
     let absent: Vec<_> = absent.map(|(name, _)| name.as_str()).collect();

@@ -8,7 +8,7 @@ use labelfree_core::search::Known;
 use super::row::Row;
 use super::table::Table;
 use crate::error::in_file;
-use crate::names::{find, listed};
+use crate::names::{finder, listed};
 use crate::recording::Rows;
 use crate::{Error, Recording, Result};
 
@@ -33,6 +33,7 @@ fn read(path: &Path, inputs: &Recording, labels: &[String]) -> Result<Vec<Known>
             _ => Some(head.require("sequence")?),
         };
         let labels = labels.iter().map(String::as_str);
+        let find = finder(labels.clone());
         let parse = |row: &Row<'_>| {
             let name = sequence_column
                 .map_or(Ok(inputs.sequence_names()[0].as_str()), |column| row.text(column))?;
@@ -47,7 +48,7 @@ fn read(path: &Path, inputs: &Recording, labels: &[String]) -> Result<Vec<Known>
                 row.error(format!("sequence {name:?} has frames 0 to {last}, not {text:?}"))
             })?;
             let text = row.text(label_column)?;
-            match find(labels.clone(), text) {
+            match find(text) {
                 Some(label) => Ok(Some((frame, label as u8))),
                 None if text.trim().is_empty() => Ok(None),
                 None => {

@@ -9,7 +9,7 @@ use super::head::Head;
 use super::stamp::{Spelling, Written};
 use crate::Result;
 use crate::clocks::TimeName;
-use crate::names::{find, listed};
+use crate::names::{finder, listed};
 use crate::pace::{Pace, Stamp};
 
 /// The input that a table must give.
@@ -47,9 +47,8 @@ pub(super) struct Roles {
 impl Roles {
     pub fn of(head: &Head, choice: &Choice, wanted: &Wanted) -> Result<Self> {
         check_names(head)?;
-        let names = head.columns().iter().map(String::as_str);
-        let named =
-            |name: &String| find(names.clone(), name.trim()).ok_or_else(|| head.absent(name));
+        let find = finder(head.columns().iter().map(String::as_str));
+        let named = |name: &String| find(name.trim()).ok_or_else(|| head.absent(name));
         let only: Vec<_> = choice.only.iter().map(named).collect::<Result<_>>()?;
         let mut free: Vec<_> = (0..head.columns().len()).collect();
         for name in &choice.ignored {
@@ -110,8 +109,8 @@ impl Roles {
 
 /// The column among `free` for each of `features`.
 fn matched(head: &Head, free: &[usize], features: &[String], owner: &str) -> Result<Vec<usize>> {
-    let names = free.iter().map(|&column| head.columns()[column].as_str());
-    let column = |name: &String| find(names.clone(), name).map(|at| free[at]);
+    let find = finder(free.iter().map(|&column| head.columns()[column].as_str()));
+    let column = |name: &String| find(name).map(|at| free[at]);
     features.iter().map(column).collect::<Option<_>>().ok_or_else(|| {
         let absent = features.iter().filter(|name| column(name).is_none()).map(String::as_str);
         head.error(format!("{owner} has numeric columns that are not here: {}", listed(absent)))

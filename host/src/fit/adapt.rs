@@ -18,7 +18,7 @@ use super::start::{self, Start};
 use super::{Fit, Fitter, Task};
 use crate::encoder::Encoder;
 use crate::memory::Memory;
-use crate::names::find;
+use crate::names::finder;
 use crate::recording::ends_of;
 use crate::{Decode, Model, Recording, Result};
 
@@ -99,8 +99,7 @@ impl Fitter<'_> {
     fn adapt_frames(&self, old: &Model, inputs: &Recording) -> Result<Adaptation> {
         let (view, own_labels) = (old.view(), old.predict(inputs, Decode::Smooth)?.labels);
         let names = inputs.features().0.iter().map(String::as_str);
-        let columns: Vec<_> =
-            view.features.iter().filter_map(|feature| find(names.clone(), feature)).collect();
+        let columns: Vec<_> = view.features.iter().filter_map(finder(names)).collect();
         let (region, held_out) = split(inputs);
         let old_score = score(old, inputs, &held_out)?;
 

@@ -33,12 +33,8 @@ pub(super) fn section(
     bands: &[(&str, &[u8])],
 ) -> Markup {
     let features = recording.features().0.iter().map(String::as_str);
-    let columns: Vec<_> = model
-        .view()
-        .features
-        .iter()
-        .filter_map(|name| names::find(features.clone(), name))
-        .collect();
+    let columns: Vec<_> =
+        model.view().features.iter().filter_map(names::finder(features)).collect();
     let shown: Vec<_> =
         columns.iter().copied().step_by(columns.len().div_ceil(SIGNALS).max(1)).collect();
     html! {
