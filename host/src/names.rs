@@ -1,7 +1,7 @@
 //! Matching the names of labels and columns as people type them.
 
-use std::cell::LazyCell;
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -17,7 +17,7 @@ pub(crate) fn finder<'a>(
 ) -> impl Fn(&str) -> Option<usize> {
     let mut exact = HashMap::new();
     names.clone().zip(0..).for_each(|(name, index)| _ = exact.entry(name).or_insert(index));
-    let alike = LazyCell::new(move || {
+    let alike = LazyLock::new(move || {
         let mut alike = HashMap::new();
         for (index, name) in names.enumerate() {
             alike.entry(folded(name)).and_modify(|only| *only = None).or_insert(Some(index));
