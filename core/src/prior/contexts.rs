@@ -66,6 +66,24 @@ pub(super) struct Run {
     pub next: usize,
 }
 
+/// How much room a prior leaves for what it has not seen.
+#[derive(Clone, Copy)]
+pub(super) struct Smoothing {
+    /// The runs that a uniform choice counts as, beside those after a single label.
+    uniform_weight: f32,
+    /// The runs that a context's parent counts as, for each kind of run that follows the context.
+    weight_per_kind: f32,
+    /// Rarer links are left out. Decoders still let any run follow any other, at a higher price.
+    pub rarest_link: f32,
+}
+
+impl Smoothing {
+    /// A long run can outvote a context that is too sure of itself, and few links decode fast.
+    const LIGHT: Self = Self { uniform_weight: 0.1, weight_per_kind: 0.3, rarest_link: 1e-3 };
+    /// A run of under two frames cannot. Such runs get this if it predicts them better, as in text.
+    const HEAVY: Self = Self { uniform_weight: 2.0, weight_per_kind: 1.0, rarest_link: 1e-5 };
+}
+
 /// The tree. Context `c` below `classes` is label `c` alone; a child adds one older run.
 pub(super) struct Contexts<'a> {
     classes: usize,
@@ -77,8 +95,7 @@ pub(super) struct Contexts<'a> {
     /// For each context, the count of each next label and of the end.
     follows: &'a mut [u32],
     used: usize,
-    /// Whether the mean run is under two frames, as in text.
-    pub runs_are_brief: bool,
+    pub smoothing: Smoothing,
 }
 
 impl<'a> Contexts<'a> {
@@ -101,8 +118,6 @@ impl<'a> Contexts<'a> {
         for (label, context) in (0..classes as u8).zip(&mut *contexts) {
             *context = Context { labels: [label; MAX_ORDER], depth: 1, ..Context::zeroed() };
         }
-        let count: usize = sequences.iter().map(|range| runs(&labels[range]).count()).sum();
-        let runs_are_brief = labels.len() < 2 * count;
         let mut tree = Self {
             classes,
             labels,
@@ -111,10 +126,18 @@ impl<'a> Contexts<'a> {
             children,
             follows,
             used: classes,
-            runs_are_brief,
+            smoothing: Smoothing::LIGHT,
         };
         tree.count(1);
         _ = (2..=MAX_ORDER).all(|depth| tree.deepen(depth));
+        let count: usize = sequences.iter().map(|range| runs(&labels[range]).count()).sum();
+        if labels.len() < 2 * count {
+            let light = tree.held_out_fit();
+            tree.smoothing = Smoothing::HEAVY;
+            if tree.held_out_fit() <= light {
+                tree.smoothing = Smoothing::LIGHT;
+            }
+        }
         tree
     }
 
@@ -261,11 +284,8 @@ impl<'a> Contexts<'a> {
     /// The smoothed probability of `next`, with `held_out` of its occurrences left uncounted.
     ///
     /// Each context is mixed with its parent, the more so the more kinds of run follow it
-    /// (Witten–Bell); a single label is mixed with a uniform choice. Long runs can outvote a
-    /// context that is too sure of itself, so there the parent gets less than its full weight.
+    /// (Witten–Bell); a single label is mixed with a uniform choice.
     pub fn probability(&self, history: &History, next: usize, held_out: u32) -> f32 {
-        const UNIFORM_WEIGHT: f32 = 0.1;
-        const WEIGHT_PER_KIND: f32 = 0.3;
         let stride = self.classes + 1;
         self.path(history).fold(1.0 / self.classes as f32, |shorter, context| {
             let follows = &self.follows[context * stride..][..stride];
@@ -273,12 +293,21 @@ impl<'a> Contexts<'a> {
             let kinds = follows.iter().filter(|&&count| count > 0).count();
             let kinds = kinds - usize::from(seen == 0 && held_out > 0);
             let weight = match context < self.classes {
-                _ if self.runs_are_brief => kinds.max(1) as f32,
-                true => UNIFORM_WEIGHT,
-                false => WEIGHT_PER_KIND * kinds.max(1) as f32,
+                true => self.smoothing.uniform_weight,
+                false => self.smoothing.weight_per_kind * kinds.max(1) as f32,
             };
             let total = self.contexts[context].all.count - held_out;
             (seen as f32 + weight * shorter) / (total as f32 + weight)
         })
+    }
+
+    /// The log-probability of the first runs' successors, each left out in turn.
+    fn held_out_fit(&self) -> f32 {
+        /// Enough to tell two smoothings apart.
+        const RUNS: usize = 2000;
+        self.runs()
+            .take(RUNS)
+            .map(|run| math::ln(self.probability(&run.history, run.next, 1)))
+            .sum()
     }
 }

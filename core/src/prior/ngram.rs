@@ -6,10 +6,6 @@ use crate::arena::Arena;
 use crate::error::ensure;
 use crate::{Error, Sequences, limits};
 
-/// Rarer links are left out. Decoders still let any run follow any other, at a higher price.
-const RAREST_LINK: f32 = 1e-3;
-/// A run of one frame, as in text, has too little evidence to pay that price, so more are kept.
-const RAREST_BRIEF_LINK: f32 = 1e-4;
 /// The chance that a sequence starts, or ends, on a frame picked at random.
 const ARBITRARY_CUT: f32 = 0.1;
 
@@ -43,7 +39,6 @@ pub fn from_labels<'a>(
         Contexts::new((classes, COUNTED_PER_NODE * capacity), labels, sequences, &mut arena);
     tree.prune(capacity);
 
-    let rarest = if tree.runs_are_brief { RAREST_BRIEF_LINK } else { RAREST_LINK };
     let mut builder = Builder::new(nodes, links);
     for history in tree.kept() {
         builder.node(usize::from(history[0]), dwell(&tree, &history)?)?;
@@ -51,7 +46,7 @@ pub fn from_labels<'a>(
     for (from, history) in tree.kept().enumerate() {
         for label in (0..classes as u8).filter(|&label| label != history[0]) {
             let probability = tree.probability(&history, usize::from(label), 0);
-            if probability >= rarest {
+            if probability >= tree.smoothing.rarest_link {
                 builder.link(from, tree.node(&extended(&history, label)), probability)?;
             }
         }
