@@ -8,16 +8,27 @@ pub mod network;
 pub mod objective;
 pub mod optimiser;
 
+/// Short enough that few frames are within it of a rectified unit's kink, and long enough for rounding.
+const STEP: f64 = 1e-6;
+
 /// `∂f/∂xᵢ`, as `(f(x + h eᵢ) − f(x − h eᵢ)) / 2h`.
 pub fn slope(f: impl Fn(&[f64]) -> f64, x: &[f64], i: usize) -> f64 {
-    /// Short enough to seldom cross the kink of a rectified unit, and long enough for rounding.
-    const STEP: f64 = 1e-6;
     let moved = |step: f64| {
         let mut x = x.to_vec();
         x[i] += step;
         f(&x)
     };
     (moved(STEP) - moved(-STEP)) / (2.0 * STEP)
+}
+
+/// Whether no [`slope`] can take `z` across zero. A scaled feature is at most 50.
+fn is_clear_of_kink(z: f64) -> bool {
+    z.abs() > 50.0 * STEP
+}
+
+/// Zeros, with a one at `index` if that is under `length`.
+pub fn one_hot(index: usize, length: usize) -> Vec<f64> {
+    (0..length).map(|at| f64::from(at == index)).collect()
 }
 
 /// The values scaled to sum to one.

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::{is_clear_of_kink, one_hot};
+
 /// Layers, each as its units and its activation: 0 linear, 1 rectified, 2 logistic.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Network(pub Vec<(usize, u8)>);
@@ -30,15 +32,15 @@ impl Network {
         })
     }
 
-    /// How near to zero the sum of any rectified unit comes. There it has no derivative.
-    pub fn nearest_kink(&self, frame: &[f64], parameters: &[f64]) -> f64 {
+    /// Whether the sum of every rectified unit is clear of zero, where it has no derivative.
+    pub fn is_smooth(&self, frame: &[f64], parameters: &[f64]) -> bool {
         let rectified = (0..self.0.len()).filter(|&depth| self.0[depth].1 == 1);
-        let sums = rectified.flat_map(|depth| {
+        let mut sums = rectified.flat_map(|depth| {
             let mut layers = self.0[..=depth].to_vec();
             layers[depth].1 = 0;
             Self(layers).apply(frame, &mut &*parameters)
         });
-        sums.map(f64::abs).fold(f64::INFINITY, f64::min)
+        sums.all(is_clear_of_kink)
     }
 
     /// An autoencoder's objective: `−½ Σₜ |r(xₜ) − xₜ|²`.
@@ -52,26 +54,53 @@ impl Network {
 
     /// A generator's weights, input by input: for each class, the output for its one-hot frame.
     pub fn generator_weights(&self, classes: usize, parameters: &[f64]) -> Vec<f64> {
-        let one_hot = |class| (0..classes).map(|at| f64::from(at == class)).collect::<Vec<_>>();
-        let columns: Vec<_> =
-            (0..classes).map(|class| self.apply(&one_hot(class), &mut &*parameters)).collect();
+        let columns: Vec<_> = (0..classes)
+            .map(|class| self.apply(&one_hot(class, classes), &mut &*parameters))
+            .collect();
         (0..columns[0].len()).flat_map(|i| columns.iter().map(move |column| column[i])).collect()
     }
+}
 
-    /// The ranking objective, `−Σ max(0, 1 − s(real) + s(corrupted))`, where the score `s` is this
-    /// network's output for the words' embeddings, which are the first `table` parameters.
-    pub fn ranking(
-        &self,
-        pairs: &[[Vec<usize>; 2]],
-        (table, dimensions): (usize, usize),
-        parameters: &[f64],
-    ) -> f64 {
-        let score = |words: &[usize]| {
-            let vectors =
-                words.iter().flat_map(|word| &parameters[word * dimensions..][..dimensions]);
-            self.apply(&vectors.copied().collect::<Vec<_>>(), &mut &parameters[table..])[0]
+/// Pairs of a real window of words and a corrupted one, and the network that scores a window from
+/// its words' embeddings. Those are the first parameters.
+#[derive(Clone, Debug, Serialize)]
+pub struct Ranking {
+    /// The scoring network.
+    pub layers: Network,
+    /// The number of distinct words.
+    pub vocabulary: usize,
+    /// The numbers in an embedding.
+    pub dimensions: usize,
+    /// Each real window, and its corruption.
+    pub pairs: Vec<[Vec<usize>; 2]>,
+}
+
+impl Ranking {
+    /// `−Σ max(0, 1 − s(real) + s(corrupted))`.
+    pub fn objective(&self, parameters: &[f64]) -> f64 {
+        -self.shortfalls(parameters).map(|shortfall| shortfall.max(0.0)).sum::<f64>()
+    }
+
+    /// Whether no pair is at the hinge, and no unit at its kink.
+    pub fn is_smooth(&self, parameters: &[f64]) -> bool {
+        let mut windows = self.pairs.iter().flatten().map(|words| self.embed(words, parameters));
+        windows.all(|(frame, scorer)| self.layers.is_smooth(&frame, scorer))
+            && self.shortfalls(parameters).all(is_clear_of_kink)
+    }
+
+    fn shortfalls(&self, parameters: &[f64]) -> impl Iterator<Item = f64> {
+        let score = move |words: &[usize]| {
+            let (frame, mut scorer) = self.embed(words, parameters);
+            self.layers.apply(&frame, &mut scorer)[0]
         };
-        -pairs.iter().map(|[real, other]| (1.0 - score(real) + score(other)).max(0.0)).sum::<f64>()
+        self.pairs.iter().map(move |[real, corrupted]| 1.0 - score(real) + score(corrupted))
+    }
+
+    /// The words' embeddings side by side, and the network's parameters.
+    fn embed<'p>(&self, words: &[usize], parameters: &'p [f64]) -> (Vec<f64>, &'p [f64]) {
+        let (table, scorer) = parameters.split_at(self.vocabulary * self.dimensions);
+        let vector = |&word: &usize| &table[word * self.dimensions..][..self.dimensions];
+        (words.iter().flat_map(vector).copied().collect(), scorer)
     }
 }
 

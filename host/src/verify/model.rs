@@ -13,8 +13,6 @@ use crate::{Model, Recording, Result};
 /// The frames that are checked, and the weights that the reference may multiply for them.
 const FRAMES: usize = 1000;
 const PRODUCTS: usize = 1 << 20;
-/// A frame that leaves a rectified unit nearer than this to zero has no gradient to compare.
-const NEAREST_KINK: f64 = 5e-5;
 /// What the core adds to each probability before it becomes evidence.
 const DOUBT: f64 = 1e-7;
 
@@ -39,7 +37,7 @@ pub fn of_model(model: &Model, inputs: &Recording) -> Result<Vec<Case>> {
     // Symbols share their few sums, so only frames can be passed over.
     let is_smooth = |&frame: &usize| {
         let frame = encoded.frames().map(|frames| widened(frames.get(frame)));
-        frame.is_none_or(|frame| hidden.nearest_kink(&frame, &parameters) > NEAREST_KINK)
+        frame.is_none_or(|frame| hidden.is_smooth(&frame, &parameters))
     };
     let whole: Vec<_> = whole.into_iter().filter(is_smooth).take(wanted).collect();
     if whole.is_empty() {

@@ -7,11 +7,12 @@ use labelfree_core::{Error, Frames, GeneratorNetwork, Kernel};
 use rand::RngExt;
 use serde_json::json;
 
-use super::objectives::{sampled, slopes};
+use super::objectives::{sampled, slopes, smooth};
 use super::{Case, Rng, uniform, widened};
 use crate::Result;
 use crate::layers::chain;
 use crate::reference::network::{self as reference, harmony};
+use crate::reference::one_hot;
 
 /// One whole block and a part of another.
 const FRAMES: usize = 75;
@@ -31,17 +32,17 @@ pub(super) fn plain(layers: &[Layer]) -> reference::Network {
     )
 }
 
-/// Compares an objective and its gradient, which `core` writes over zeros, at random parameters.
+/// Compares an objective and its gradient, which `core` writes over zeros, at `parameters`.
 fn case(
-    ([value, gradient], mut problem): ([&'static str; 2], serde_json::Value),
-    (parameters, scratch, rng): (usize, usize, &mut Rng),
+    (kind, mut problem): (&'static str, serde_json::Value),
+    [value, gradient]: [&'static str; 2],
+    (parameters, scratch): (Vec<f32>, usize),
     reference: impl Fn(&[f64]) -> f64 + Sync,
     core: impl Fn(Kernel, &[f32], &mut [f32], &mut [f32]) -> Result<f64, Error>,
 ) -> Result<Case> {
-    let parameters = uniform(rng, parameters, -0.7..0.7);
     let at = widened(&parameters);
     problem["parameters"] = json!(at);
-    let (mut case, expected) = (Case::new("networks", problem), slopes(&reference, &at));
+    let (mut case, expected) = (Case::new(kind, problem), slopes(&reference, &at));
     for kernel in Kernel::available() {
         let mut found = vec![0.0; at.len()];
         let total = core(kernel, &parameters, &mut found, &mut vec![f32::NAN; scratch])?;
@@ -59,9 +60,12 @@ fn generator(rng: &mut Rng) -> Result<Case> {
     let total =
         |weights: &[f64]| weights.iter().zip(&by_weight).map(|(w, &by)| w * f64::from(by)).sum();
     let problem = json!({ "layers": network, "classes": FRAMES, "by_weight": by_weight });
+    let is_smooth = |at: &[f64]| (0..FRAMES).all(|y| network.is_smooth(&one_hot(y, FRAMES), at));
+    let parameters = smooth(rng, Layer::parameters(&layers), is_smooth);
     case(
-        (["generator network", "gradient of the generator network"], problem),
-        (Layer::parameters(&layers), GeneratorNetwork::scratch(Layer::total_units(&layers)), rng),
+        ("generator", problem),
+        ["generator network", "gradient of the generator network"],
+        (parameters, GeneratorNetwork::scratch(Layer::total_units(&layers))),
         |at| total(&network.generator_weights(FRAMES, at)),
         |kernel, at, gradient, scratch| {
             let (generator, mut weights) =
@@ -77,12 +81,11 @@ fn autoencoder(frames: Frames<'_>, rng: &mut Rng) -> Result<Case> {
     let layers = chain(WIDTH, [(9, Rectified), (3, Logistic), (9, Rectified), (WIDTH, Linear)])?;
     let (network, model) = (plain(&layers), Autoencoder { layers: &layers, noise: 0.0 });
     let rows: Vec<_> = frames.iter().map(widened).collect();
+    let is_smooth = |at: &[f64]| rows.iter().all(|row| network.is_smooth(row, at));
     case(
-        (
-            ["reconstruction", "gradient of the reconstruction"],
-            json!({ "layers": network, "frames": rows }),
-        ),
-        (model.parameters(), model.scratch(), rng),
+        ("autoencoder", json!({ "layers": network, "frames": rows })),
+        ["reconstruction", "gradient of the reconstruction"],
+        (smooth(rng, model.parameters(), is_smooth), model.scratch()),
         |at| network.reconstruction(&rows, at),
         |kernel, at, gradient, scratch| {
             Ok(-0.5 * model.direction(kernel, at, (frames, 0), gradient, scratch)?)
@@ -96,11 +99,9 @@ fn machine(frames: Frames<'_>, visible: Visible, rng: &mut Rng) -> Result<Case> 
     let (shape, rows) =
         ((model.units, visible == Visible::Gaussian), Vec::from_iter(frames.iter().map(widened)));
     case(
-        (
-            ["free energy", "gradient of the free energy"],
-            json!({ "machine": shape, "frames": rows }),
-        ),
-        (model.parameters(), model.scratch(), rng),
+        ("machine", json!({ "units": shape.0, "is_gaussian": shape.1, "frames": rows })),
+        ["free energy", "gradient of the free energy"],
+        (uniform(rng, model.parameters(), -0.5..0.5), model.scratch()),
         |at| harmony(&rows, shape, at),
         |kernel, at, gradient, scratch| model.evaluate(kernel, (at, frames), gradient, scratch),
     )
@@ -114,17 +115,18 @@ fn ranker(rng: &mut Rng) -> Result<Case> {
         let real: Vec<usize> = words.iter().map(|&word| word.into()).collect();
         [real.clone(), vec![real[0], other as usize, real[2]]]
     };
-    let pairs: Vec<_> = text.windows(model.window).zip(&corruptions).map(pair).collect();
-    let (network, table) =
-        (reference::Network(vec![(model.units, 1), (1, 0)]), (model.table(), model.dimensions));
+    let ranking = reference::Ranking {
+        layers: reference::Network(vec![(model.units, Rectified as u8), (1, Linear as u8)]),
+        vocabulary: model.vocabulary,
+        dimensions: model.dimensions,
+        pairs: text.windows(model.window).zip(&corruptions).map(pair).collect(),
+    };
     let windows = Windows { text: &text, corruptions: &corruptions };
     case(
-        (
-            ["ranking", "gradient of the ranking"],
-            json!({ "layers": network, "table": table, "pairs": pairs }),
-        ),
-        (model.parameters(), model.scratch(), rng),
-        |at| network.ranking(&pairs, table, at),
+        ("ranking", json!(ranking)),
+        ["ranking", "gradient of the ranking"],
+        (smooth(rng, model.parameters(), |at| ranking.is_smooth(at)), model.scratch()),
+        |at| ranking.objective(at),
         |kernel, at, gradient, scratch| {
             Ok(model.evaluate(kernel, (at, windows), gradient, scratch)?.0)
         },

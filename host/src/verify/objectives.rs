@@ -12,7 +12,7 @@ use super::{Case, Rng, uniform, widened};
 use crate::Result;
 use crate::layers::chain;
 use crate::reference::objective::{Task, supervised};
-use crate::reference::slope;
+use crate::reference::{one_hot, slope};
 
 /// Features or symbols, classes and the prior's order.
 type Shape = (usize, usize, usize);
@@ -40,7 +40,10 @@ pub(super) fn cases(rng: &mut Rng) -> Result<Vec<Case>> {
         let labels: Vec<u8> = (0..frames).map(|_| rng.random_range(0..classes as u8)).collect();
         let table = uniform(rng, Chain::table_len(classes, order).unwrap_or(0), -6.0..0.0);
         let hidden = chain(width, hidden.iter().copied())?;
-        let parameters = uniform(rng, Predictor::parameters(width, &hidden, classes), -0.5..0.5);
+        let (network, symbols) = (plain(&hidden), (0..=width).map(|symbol| one_hot(symbol, width)));
+        let rows: Vec<_> = values.chunks(width).map(widened).chain(symbols).collect();
+        let is_smooth = |at: &[f64]| rows.iter().all(|row| network.is_smooth(row, at));
+        let parameters = smooth(rng, Predictor::parameters(width, &hidden, classes), is_smooth);
         let predictor = Predictor::new(&hidden, &parameters, classes, 1.3)?;
         let symbols = Inputs::Symbols { tokens: &tokens, alphabet: width };
         for inputs in [Inputs::Frames(Frames::new(&values, width)?), symbols] {
@@ -75,10 +78,8 @@ impl<'a> Problem<'a> {
         lambda: f32,
         rng: &mut Rng,
     ) -> Self {
-        let one_hot = |token: &Token| {
-            let width = inputs.width();
-            (0..width).map(|symbol| f64::from(token.word(width) == Some(symbol))).collect()
-        };
+        let width = inputs.width();
+        let one_hot = |token: &Token| one_hot(token.word(width).unwrap_or(width), width);
         let task = Task {
             frames: match inputs {
                 Inputs::Frames(frames) => frames.iter().map(widened).collect(),
@@ -177,6 +178,16 @@ impl<'a> Problem<'a> {
             case.compare(("gradient of (1)", kernel), &sampled(&gradient), &expected);
         }
         Ok(())
+    }
+}
+
+/// Random parameters, drawn again until the objective has a gradient there.
+pub(super) fn smooth(rng: &mut Rng, count: usize, is_smooth: impl Fn(&[f64]) -> bool) -> Vec<f32> {
+    loop {
+        let parameters = uniform(rng, count, -0.5..0.5);
+        if is_smooth(&widened(&parameters)) {
+            return parameters;
+        }
     }
 }
 
