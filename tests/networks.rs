@@ -108,6 +108,18 @@ fn layers_that_do_not_join_up_are_not_stored() {
 }
 
 #[test]
+fn the_largest_weights_overflow_in_no_layer() {
+    let layers = [Linear, Rectified, Rectified, Linear].map(|kind| Layer::new(2, 2, kind));
+    let parameters = vec![9e11; Predictor::parameters(2, &layers, 3)];
+    let predictor = Predictor::new(&layers, &parameters, 3, 9e11).unwrap();
+    let linear = deep(2, Some(Scaling::Fixed), &[], 0);
+    let model = Model::from_view(&labelfree_core::Model { predictor, ..linear.view() }).unwrap();
+    let inputs = Recording::from_frames(names(2), vec![1e9; 2]).unwrap();
+    assert_close(model.predict(&inputs, Decode::Frame).unwrap().confidence[0], 1.0 / 3.0, 1e-5);
+    assert_matches_host(&model, &inputs, Form::Float { lag: 0 }, 1e-5);
+}
+
+#[test]
 fn a_perceptron_copies_a_stored_predictor() {
     let model = deep(2, Some(Scaling::Fixed), &[(5, Rectified)], 0);
     let (predictor, mut owner, mut q) =
@@ -122,7 +134,9 @@ fn a_perceptron_copies_a_stored_predictor() {
 fn hidden_layers_learn_what_no_line_parts_and_adapt_keeps_them() {
     let (prior, inputs, test) = (pump().prior().unwrap(), mirrored(80, 1), mirrored(30, 2));
     let fitter = Fitter::new(&prior);
-    assert!(frame_error(fitter.fit(&inputs).unwrap().forced(), &test) > 0.3);
+    let linear = fitter.fit(&inputs).unwrap();
+    assert!(frame_error(linear.forced(), &test) > 0.3);
+    assert!(linear.trusted().unwrap_err().cause.contains("the predictor cannot learn them"));
     let fit = fitter.hidden(&[16, 8]).fit(&inputs).unwrap();
     let model = fit.trusted().unwrap();
     assert!(frame_error(model, &test) < 0.06, "{}", frame_error(model, &test));

@@ -17,7 +17,12 @@ pub fn perceptron(Shape { features, classes }: Shape, kernel: Kernel) -> Job {
     let values = uniform(FRAMES * features, -1.0, 1.0);
     let labels: Vec<u8> = (0..FRAMES).map(|frame| (frame % classes) as u8).collect();
     let hidden = [Layer::new(features, UNITS, Activation::Rectified)];
-    let pace = Pace { steps: FRAMES.div_ceil(BATCH), batch: BATCH, dropout: 0.0, ..Pace::HIDDEN };
+    let pace = Pace {
+        steps: FRAMES.div_ceil(BATCH),
+        batch: BATCH,
+        dropout: 0.0,
+        ..Pace::hidden(features)
+    };
     let (mut parameters, mut buffer) = (Vec::new(), Vec::new());
     Box::new(move || {
         let inputs = Inputs::Frames(Frames::new(&values, features).unwrap());

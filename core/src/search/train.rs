@@ -47,8 +47,15 @@ impl Pace {
     /// For a linear predictor, whose objective has one optimum.
     pub const LINEAR: Self =
         Self { steps: 1500, batch: 256, rate: 0.05, decay: 1e-4, dropout: 0.0 };
-    /// For hidden layers, which would learn the labels' mistakes by heart without dropout.
-    pub const HIDDEN: Self = Self { steps: 4000, rate: 0.01, dropout: 0.2, ..Self::LINEAR };
+
+    /// For hidden layers over this many features. Without dropout they would learn the labels'
+    /// mistakes by heart, but where features are few, the others cannot stand in for a hidden one.
+    pub const fn hidden(features: usize) -> Self {
+        const MOST_DROPOUT: f32 = 0.2;
+        const MANY_FEATURES: f32 = 128.0;
+        let dropout = MOST_DROPOUT * (features as f32 / MANY_FEATURES).min(1.0);
+        Self { steps: 4000, rate: 0.01, dropout, ..Self::LINEAR }
+    }
 }
 
 impl Lesson<'_> {

@@ -14,7 +14,8 @@ use super::{Failure, Outcome, findings};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   labelfree fit inputs.csv --prior machine.toml --out machine.lfm --report fit.html
-  labelfree fit inputs.csv --labels elsewhere.csv --known few.csv --out machine.lfm")]
+  labelfree fit inputs.csv --labels elsewhere.csv --known few.csv --out machine.lfm
+  labelfree fit inputs.csv --labels elsewhere.csv --hidden 128 --out machine.lfm")]
 pub struct Fit {
     #[command(flatten)]
     inputs: Inputs,

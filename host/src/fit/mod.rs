@@ -7,7 +7,7 @@ mod features;
 mod findings;
 mod pipeline;
 mod published;
-mod relabel;
+mod review;
 mod sample;
 mod searcher;
 mod start;
@@ -20,7 +20,7 @@ pub use adapt::{Adaptation, Decision};
 pub use findings::{CandidateScore, Findings, Question};
 use labelfree_core::Verdict;
 use labelfree_core::scaling::Scaling;
-use labelfree_core::search::Known;
+use labelfree_core::search::{Known, Reason};
 
 use self::start::{Source, Start};
 use crate::embed::Embeddings;
@@ -192,5 +192,21 @@ impl Fit {
     /// The model whatever its verdict, which it carries.
     pub fn forced(&self) -> &Model {
         &self.model
+    }
+
+    /// The same fit as `no-fit`, because its predictor does not give the labels that were judged.
+    fn overruled(self, why: impl Into<String>, advice: &'static str) -> Result<Self> {
+        let verdict = Verdict::NoFit;
+        Ok(Self {
+            model: Model::from_view(&labelfree_core::Model { verdict, ..self.model.view() })?,
+            findings: Findings {
+                reason: Reason::Mismatch,
+                why: why.into(),
+                advice: Some(advice),
+                confused: Vec::new(),
+                questions: Vec::new(),
+                ..self.findings
+            },
+        })
     }
 }

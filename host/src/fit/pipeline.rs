@@ -168,7 +168,15 @@ impl Fitter<'_> {
         findings.sluggish = view.sluggish.iter().map(|&at| features.names[at].clone()).collect();
         let locate = |place: usize| task.inputs.locate(frames[place]);
         findings.ask(&judgement, prior, locate, self.prior.labels());
-        Ok(Fit { model, findings })
+        let fit = Fit { model, findings };
+        let decoded = labelfree_core::Model { prior: fine.automaton(), ..fit.model.view() };
+        if verdict == Verdict::Trusted && !trained.has_learned(&decoded, sample.all())? {
+            return fit.overruled(
+                "the search found labels that follow the prior, but the predictor cannot learn them",
+                "add hidden layers, or widen or fine-tune the layers that it has",
+            );
+        }
+        Ok(fit)
     }
 
     /// Runs `attempts`, which hold `searches` for each view in turn, and keeps the best view's results.

@@ -1,6 +1,6 @@
 //! A fit by the method as published. The default search is its judge.
 
-use labelfree_core::search::{Reason, difference};
+use labelfree_core::search::difference;
 use labelfree_core::{Kernel, Verdict};
 
 use super::train::mean_probabilities;
@@ -43,7 +43,7 @@ impl Fitter<'_> {
         let mut scratch = Memory::new(predictor.scratch(frames));
         predictor.predict_all(kernel, frames, &mut probabilities, &mut scratch)?;
         let shares = mean_probabilities(&probabilities, classes);
-        let mut view = labelfree_core::Model { predictor, shares: &shares, ..searched };
+        let view = labelfree_core::Model { predictor, shares: &shares, ..searched };
 
         // Smoothing under a strong prior can hide a collapsed predictor, so it is also asked alone.
         let (model, mut differing) = (Model::from_view(&view)?, 0.0_f32);
@@ -52,16 +52,14 @@ impl Fitter<'_> {
             differing = differing.max(difference(&own.labels, &best.labels));
         }
         findings.unseen.clear();
-        if differing > MOST_DIFFERENCE && view.verdict != Verdict::NoFit {
-            (view.verdict, findings.reason) = (Verdict::NoFit, Reason::Mismatch);
-            findings.why = format!(
-                "the published method missed the best labelling that the search knows: they differ by {:.0}%",
-                100.0 * differing
-            );
-            findings.advice = Some("try another lambda or seed, or the default method");
-            findings.confused.clear();
-            findings.questions.clear();
+        let fit = Fit { model, findings };
+        if differing <= MOST_DIFFERENCE || fit.verdict() == Verdict::NoFit {
+            return Ok(fit);
         }
-        Ok(Fit { model: Model::from_view(&view)?, findings })
+        let why = format!(
+            "the published method missed the best labelling that the search knows: they differ by {:.0}%",
+            100.0 * differing
+        );
+        fit.overruled(why, "try another lambda or seed, or the default method")
     }
 }

@@ -31,7 +31,7 @@ pub(super) struct Trained<'a> {
     /// and their probabilities.
     pub order: Vec<usize>,
     shuffled: Encoded,
-    labels: Vec<u8>,
+    pub labels: Vec<u8>,
     pub probabilities: Vec<f32>,
 }
 
@@ -72,7 +72,7 @@ impl<'a> Trained<'a> {
 
     /// The pace of its first training.
     pub fn pace(&self) -> Pace {
-        if self.free.is_empty() { Pace::LINEAR } else { Pace::HIDDEN }
+        if self.free.is_empty() { Pace::LINEAR } else { Pace::hidden(self.shuffled.width) }
     }
 
     /// Goes on from its present weights.

@@ -77,7 +77,7 @@ fn learn() -> Result<bool, Error> {
     let encoder: Network<'_> = coder.view()?.slice(0..1);
     let mut parameters = [0.0; Predictor::parameters(FEATURES, &[ENCODER], CLASSES)];
     parameters[..encoder.parameters().len()].copy_from_slice(encoder.parameters());
-    let pace = Pace { steps: 300, batch: 64, rate: 0.05, dropout: 0.0, ..Pace::HIDDEN };
+    let pace = Pace { steps: 300, batch: 64, rate: 0.05, dropout: 0.0, ..Pace::hidden(FEATURES) };
     let lesson = Lesson {
         inputs: Inputs::Frames(frames),
         labels: &labels,
