@@ -104,7 +104,10 @@ fn the_file_round_trips_and_its_faults_are_named() {
         (b"a 1 2\na 1 2\n", "line 2: \"a\" comes twice"),
         (b"a 1 nan\n", "line 1: \"nan\" is not a finite number"),
         (b"3 1\na 1\n", "promises 3 words, but there are 1"),
-        (b"1 1\na \xff\xfe\x80?\n", "only the text format"),
+        (b"1 1\na \xff\xfe\x80?\n", "line 2: this is not UTF-8 text"),
+        (b"1 1\na \0\0\x80?\n", "line 2: this is not plain text"),
+        (b"a 1\rb 2\rc x\r", "line 3: \"x\" is not a finite number"),
+        (&[b'1'; 2 << 20], "line 1: a line takes up to 1 MB"),
         (b"", "no words"),
     ] {
         let error = Embeddings::read(folder.write("bad.vec", contents)).unwrap_err().to_string();

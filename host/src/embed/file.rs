@@ -2,15 +2,16 @@
 //! each line.
 
 use std::fmt::Write;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use indexmap::IndexSet;
 use labelfree_core::limits;
 
 use super::Embeddings;
-use crate::error::in_file;
 use crate::{Error, Result, files};
+
+/// The widest vector takes a tenth of this.
+const LONGEST_LINE: usize = 1 << 20;
 
 /// Other tools' words may hold any other space, such as a no-break one.
 pub(super) fn is_separator(letter: char) -> bool {
@@ -20,7 +21,9 @@ pub(super) fn is_separator(letter: char) -> bool {
 impl Embeddings {
     /// Reads the word2vec text format, or GloVe's, which lacks the first line.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        in_file(path.as_ref(), || parse(BufReader::new(files::open(path.as_ref())?)))
+        let (path, mut parser) = (path.as_ref(), Parser::default());
+        files::each_line(path, LONGEST_LINE, |line| parser.add(line))?;
+        parser.finish().map_err(|error| error.in_file(path))
     }
 
     /// Writes the word2vec text format, replacing any earlier file atomically.
@@ -35,41 +38,51 @@ impl Embeddings {
     }
 }
 
-fn parse(source: impl BufRead) -> Result<Embeddings> {
-    let (mut words, mut vectors) = (IndexSet::new(), Vec::new());
-    let (mut promised, mut dimensions) = (None, None);
-    for (number, line) in (1..).zip(source.lines()) {
-        let fault = |cause: String| Error::at(number, cause);
-        let line = line.map_err(|error| fault(format!("{error}; only the text format is read")))?;
+/// The lines so far.
+#[derive(Default)]
+struct Parser {
+    /// The count of words on the first line, if it has one.
+    promised: Option<usize>,
+    dimensions: Option<usize>,
+    words: IndexSet<String>,
+    vectors: Vec<f32>,
+}
+
+impl Parser {
+    fn add(&mut self, line: &str) -> Result<()> {
         let fields: Vec<_> = line.split(is_separator).filter(|field| !field.is_empty()).collect();
-        let Some((&word, values)) = fields.split_first() else { continue };
-        if let (None, Ok(count), [size]) = (dimensions, word.parse::<usize>(), values)
+        let Some((&word, values)) = fields.split_first() else { return Ok(()) };
+        if let (None, Ok(count), [size]) = (self.dimensions, word.parse(), values)
             && let Ok(size) = size.parse()
         {
-            (promised, dimensions) = (Some(count), Some(size));
-            continue;
+            (self.promised, self.dimensions) = (Some(count), Some(size));
+            return Ok(());
         }
-        let size = *dimensions.get_or_insert(values.len());
-        if !(1..=limits::UNITS).contains(&size) {
-            return Err(fault(format!(
-                "a vector takes 1 to {} numbers, not {size}",
-                limits::UNITS
+        let (size, most) = (*self.dimensions.get_or_insert(values.len()), limits::UNITS);
+        if !(1..=most).contains(&size) {
+            return Err(Error::new(format!(
+                "a line is a word and 1 to {most} numbers, with spaces between; not {size}"
             )));
         } else if values.len() != size {
-            return Err(fault(format!("{word:?} has {} numbers, not {size}", values.len())));
-        } else if !words.insert(word.to_owned()) {
-            return Err(fault(format!("{word:?} comes twice")));
+            return Err(Error::new(format!("{word:?} has {} numbers, not {size}", values.len())));
+        } else if !self.words.insert(word.to_owned()) {
+            return Err(Error::new(format!("{word:?} comes twice")));
         }
         for text in values {
             let value = text.parse().ok().filter(|value: &f32| value.is_finite());
-            vectors.push(value.ok_or_else(|| fault(format!("{text:?} is not a finite number")))?);
+            let fault = || Error::new(format!("{text:?} is not a finite number"));
+            self.vectors.push(value.ok_or_else(fault)?);
         }
+        Ok(())
     }
-    match (promised, words.len()) {
-        (_, 0) => Err(Error::new("there are no words with vectors")),
-        (Some(promised), found) if promised != found => Err(Error::new(format!(
-            "the first line promises {promised} words, but there are {found}"
-        ))),
-        _ => Ok(Embeddings { words, vectors }),
+
+    fn finish(self) -> Result<Embeddings> {
+        match (self.promised, self.words.len()) {
+            (_, 0) => Err(Error::new("there are no words with vectors")),
+            (Some(promised), found) if promised != found => Err(Error::new(format!(
+                "the first line promises {promised} words, but there are {found}"
+            ))),
+            _ => Ok(Embeddings { words: self.words, vectors: self.vectors }),
+        }
     }
 }

@@ -1,14 +1,15 @@
 //! Raw text as words.
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use indexmap::IndexMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::error::in_file;
 use crate::{Error, Result, files};
+
+/// Some corpora are a single line.
+const LONGEST_LINE: usize = 1 << 28;
 
 /// The words of a text: runs of letters and digits, in lower case, with any apostrophes inside them.
 #[derive(Clone, Debug, Default)]
@@ -31,13 +32,7 @@ impl Text {
     pub fn read(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
         let mut text = Self::default();
         for path in paths {
-            in_file(path.as_ref(), || {
-                for (number, line) in (1..).zip(BufReader::new(files::open(path.as_ref())?).lines())
-                {
-                    text.add(&line.map_err(|error| Error::at(number, error))?)?;
-                }
-                Ok(())
-            })?;
+            files::each_line(path.as_ref(), LONGEST_LINE, |line| text.add(line))?;
         }
         Ok(text)
     }

@@ -67,11 +67,11 @@ impl Embedder {
     /// The same, and calls `progress` with each further fraction that is done.
     pub fn train_with_progress(&self, text: &Text, progress: &dyn Fn(f32)) -> Result<Embedding> {
         let Self { dimensions, window, epochs, seed, .. } = *self;
-        if window % 2 == 0 || !(3..=Self::WIDEST).contains(&window) || epochs == 0 {
+        if window % 2 == 0 || !(3..=Self::WIDEST).contains(&window) {
             let widest = Self::WIDEST;
-            return Err(Error::new(format!(
-                "a window is an odd number of words from 3 to {widest}, and there must be an epoch"
-            )));
+            return Err(Error::new(format!("a window is an odd number of words, 3 to {widest}")));
+        } else if epochs == 0 {
+            return Err(Error::new("there must be at least one epoch"));
         }
         let (words, coded) = self.vocabulary(text)?;
         let ranker = Ranker { vocabulary: words.len() + 1, dimensions, window, units: UNITS };

@@ -7,6 +7,7 @@ mod dialect;
 mod head;
 mod known;
 pub(crate) mod labels;
+mod lines;
 mod matrix;
 mod output;
 mod part;
@@ -24,6 +25,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+pub(crate) use lines::each_line;
 pub use output::{replace, spreadsheet_safe};
 pub use reader::{Reader, tables_at};
 pub(crate) use write::PredictionWriter;
