@@ -77,6 +77,56 @@ def objectives(problem: Problem) -> Results:
     }
 
 
+def with_gradient(
+    names: tuple[str, str], problem: Problem, objective: Callable[[jax.Array], jax.Array]
+) -> Results:
+    """An objective and its gradient, under these names."""
+    results = jax.value_and_grad(objective)(jnp.array(problem["parameters"]))
+    return dict(zip(names, results, strict=True))
+
+
+def generator(problem: Problem) -> Results:
+    """A weighted sum of the generator's weights, which a network gives for each class."""
+    classes, by_weight = jnp.eye(problem["classes"]), jnp.array(problem["by_weight"])
+    return with_gradient(
+        ("generator network", "gradient of the generator network"),
+        problem,
+        lambda at: through(problem["layers"], classes, at).T.ravel() @ by_weight,
+    )
+
+
+def autoencoder(problem: Problem) -> Results:
+    frames = jnp.array(problem["frames"])
+    return with_gradient(
+        ("reconstruction", "gradient of the reconstruction"),
+        problem,
+        lambda at: -jnp.sum((through(problem["layers"], frames, at) - frames) ** 2) / 2,
+    )
+
+
+def machine(problem: Problem) -> Results:
+    frames = jnp.array(problem["frames"])
+
+    def harmony(at: jax.Array) -> jax.Array:
+        hidden = jax.nn.softplus(through([[problem["units"], 0]], frames, at))
+        visible = frames * (at[-frames.shape[1] :] - problem["is_gaussian"] * frames / 2)
+        return jnp.add(hidden.sum(), visible.sum())
+
+    return with_gradient(("free energy", "gradient of the free energy"), problem, harmony)
+
+
+def ranking(problem: Problem) -> Results:
+    pairs, dimensions = np.array(problem["pairs"]), problem["dimensions"]
+
+    def lead(at: jax.Array) -> jax.Array:
+        table, scorer = jnp.split(at, [problem["vocabulary"] * dimensions])
+        windows = table.reshape(-1, dimensions)[pairs].reshape(2 * len(pairs), -1)
+        real, corrupted = through(problem["layers"], windows, scorer).reshape(-1, 2).T
+        return -jax.nn.relu(1 - real + corrupted).sum()
+
+    return with_gradient(("ranking", "gradient of the ranking"), problem, lead)
+
+
 class GivenEvidence(BaseHMM):  # type: ignore[misc]
     """A model whose observations are the log-likelihood of each state."""
 
@@ -117,6 +167,10 @@ def decoders(problem: Problem) -> Results:
 
 PEERS: dict[str, tuple[str, Callable[[Problem], Results]]] = {
     "objectives": ("JAX", objectives),
+    "generator": ("JAX", generator),
+    "autoencoder": ("JAX", autoencoder),
+    "machine": ("JAX", machine),
+    "ranking": ("JAX", ranking),
     "decoders": ("hmmlearn", decoders),
 }
 
@@ -125,18 +179,23 @@ def main(path: Path) -> bool:
     """Prints the largest error of each quantity, and says whether all pass."""
     jax.config.update("jax_enable_x64", True)  # type: ignore[no-untyped-call]
     errors: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for case in json.loads(path.read_text(encoding="utf-8")):
+    cases = json.loads(path.read_text(encoding="utf-8"))
+    for case in cases:
         if case["kind"] not in PEERS:
             continue
         peer, solve = PEERS[case["kind"]]
         for quantity, result in solve(case["problem"]).items():
             expected = np.ravel(result)
             found = [c["found"] for c in case["comparisons"] if c["quantity"] == quantity]
+            # Of a long gradient, `verify` keeps some entries, evenly spread.
+            kept = len(found[0])
+            if quantity.startswith("gradient"):
+                expected = expected[np.arange(kept) * (len(expected) - 1) // max(kept - 1, 1)]
             largest = np.abs(np.array(found, dtype=float) - expected).max()
             errors[peer, quantity].append(largest / max(1, np.abs(expected).max()))
     for (peer, quantity), each in errors.items():
-        print(f"{peer:9} {quantity:27} {np.max(each):.1e} in {len(each)} problems")
-    is_complete = len({peer for peer, _ in errors}) == len(PEERS)
+        print(f"{peer:9} {quantity:33} {np.max(each):.1e} in {len(each)} problems")
+    is_complete = PEERS.keys() <= {case["kind"] for case in cases}
     return is_complete and all(np.max(each) <= TOLERANCE for each in errors.values())
 
 
