@@ -11,7 +11,7 @@ use labelfree_core::{Budget, Frames, Kernel};
 use rand::RngExt;
 
 use crate::networks::mirrored;
-use crate::support::{Folder, all_sequences, names, pump, rng};
+use crate::support::{Folder, all_sequences, names, pump, rng, stored_model};
 
 const PLAIN: Kind = Kind::Autoencoder { noise: 0.0 };
 const MACHINE: Kind = Kind::Boltzmann { visible: None };
@@ -128,6 +128,12 @@ fn a_belief_network_of_bits_reads_them_scaled_and_parts_the_patterns() {
 }
 
 #[test]
+fn each_machine_of_a_belief_network_learns_from_a_few_gaussian_features() {
+    let trained = Pretrainer::new(MACHINE, &[16, 8]).train(&pump().record(80, 0).inputs).unwrap();
+    assert!(trained.stages.iter().all(|stage| stage.after < 0.5), "{:?}", trained.stages);
+}
+
+#[test]
 fn a_fit_keeps_features_as_they_are_and_changes_a_start() {
     let (prior, inputs, test) = (pump().prior().unwrap(), mirrored(80, 1), mirrored(30, 2));
     for kind in [Kind::Autoencoder { noise: 0.1 }, MACHINE] {
@@ -166,7 +172,9 @@ fn bad_settings_and_files_are_refused() {
     let (features, path) = (good.train(&inputs).unwrap().features, folder.path("f.lff"));
     features.save(&path).unwrap();
     assert_eq!(Pretrained::load(&path).unwrap(), features);
-    assert!(Model::load(&path).unwrap_err().cause.contains("not interchangeable"));
+    assert!(Model::load(&path).unwrap_err().cause.contains("fit --pretrained"));
+    let model = Pretrained::from_bytes(stored_model().as_bytes());
+    assert!(model.unwrap_err().cause.contains("not layers"));
     let cut = folder.write("cut.lff", &features.as_bytes()[..41]);
     assert!(Pretrained::load(cut).unwrap_err().to_string().contains("cut.lff"));
 }

@@ -52,7 +52,7 @@ impl<const M: usize, const H: usize, const C: usize> Perceptron<M, H, C> {
     fn activate(&self, frame: &[f32; M]) -> [f32; H] {
         let mut units = [0.0; H];
         self.hidden().apply(Code::Fitted, frame, &mut units);
-        Activation::Rectified.apply(&mut units);
+        units.iter_mut().for_each(|z| *z = math::rectify(*z));
         units
     }
 

@@ -3,9 +3,10 @@ use std::io::Read;
 use std::path::Path;
 
 use labelfree_core::Verdict;
+use labelfree_core::model::StoredFeatures;
 
 use crate::error::in_file;
-use crate::{Prior, Result, files};
+use crate::{Error, Prior, Result, files};
 
 /// No model within the limits is longer, so no more of a file is read.
 const LONGEST: u64 = 1 << 28;
@@ -50,7 +51,12 @@ impl Model {
 
     /// Checks and copies a model's bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        with_aligned(bytes, |bytes| Self::from_view(&labelfree_core::Model::read(bytes)?))
+        with_aligned(bytes, |bytes| match labelfree_core::Model::read(bytes) {
+            Err(_) if StoredFeatures::read(bytes).is_ok() => Err(Error::new(
+                "these are pretrained layers; `fit --pretrained` makes a model of them",
+            )),
+            view => Self::from_view(&view?),
+        })
     }
 
     /// Reads a model file.

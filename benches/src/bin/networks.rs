@@ -9,7 +9,6 @@ use labelfree::embed::Text;
 use labelfree::pretrain::{Kind, Pretrainer};
 use labelfree::{Decode, Fit, Fitter, Known, Prior, Recording, Result, Verdict};
 use labelfree_benches::{name, sets};
-use labelfree_core::model::Input;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -180,9 +179,7 @@ fn reconstruction(folder: &Path) -> Result<()> {
         let trained =
             Pretrainer::new(Kind::Autoencoder { noise: 0.0 }, &[256, width]).train(&set.inputs)?;
         let whole = trained.reconstruction.expect("an autoencoder has a decoder");
-        let Input::Frames { scales, .. } = whole.view().input else {
-            unreachable!("it reads frames")
-        };
+        let scales = whole.view().scales;
         let [inputs, test] = [&set.inputs, &set.test].map(|frames| {
             let scaled = frames.features().1.iter().zip(scales.iter().cycle());
             scaled.map(|(&value, scale)| f64::from(scale.apply(value))).collect::<Vec<_>>()

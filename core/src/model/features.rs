@@ -8,6 +8,7 @@ use super::{Input, Names};
 use crate::Error;
 use crate::error::ensure;
 use crate::network::Network;
+use crate::scaling::{Scale, Scaling};
 
 const INFO: Tag = *b"FINF";
 
@@ -15,8 +16,10 @@ const INFO: Tag = *b"FINF";
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct StoredFeatures<'a> {
-    /// How frames are scaled. It is never [`Input::Symbols`].
-    pub input: Input<'a>,
+    /// The scaling of each value of a frame.
+    pub scales: &'a [Scale],
+    /// Whether each sequence is then scaled by itself.
+    pub scaling: Scaling,
     /// At least one layer.
     pub network: Network<'a>,
     /// The name of each value of a frame.
@@ -28,13 +31,22 @@ impl<'a> StoredFeatures<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
         let mut reader = Reader::open(bytes, INFO)?;
         let &[input]: &[u16] = reader.section(INFO)? else { return Err(Error::Malformed) };
+        let Input::Frames { scales, scaling } = Input::read(input, reader.section(SCALES)?)? else {
+            return Err(Error::Malformed);
+        };
         let features = Self {
-            input: Input::read(input, reader.section(SCALES)?)?,
+            scales,
+            scaling,
             network: read_network(&mut reader)?,
             columns: reader.names(FEATURES)?,
         };
         reader.close()?;
         features.check().map(|()| features)
+    }
+
+    /// What the layers read, as a model states it.
+    pub fn input(&self) -> Input<'a> {
+        Input::Frames { scales: self.scales, scaling: self.scaling }
     }
 
     /// The bytes that [`Self::write`] needs.
@@ -49,13 +61,12 @@ impl<'a> StoredFeatures<'a> {
     }
 
     fn check(&self) -> Result<(), Error> {
-        let fits = |inputs| self.input.has(inputs) && self.columns.is_list_of(inputs);
-        let sound = self.input != Input::Symbols && is_sound(self.network);
-        ensure(sound && self.network.inputs().is_some_and(fits), Error::Malformed)
+        let fits = |inputs| self.input().has(inputs) && self.columns.is_list_of(inputs);
+        ensure(is_sound(self.network) && self.network.inputs().is_some_and(fits), Error::Malformed)
     }
 
     fn with_sections<T>(&self, then: impl FnOnce(&[(Tag, &[u8])]) -> T) -> T {
-        let (input, scales) = self.input.stored();
+        let (input, scales) = self.input().stored();
         then(&[
             (INFO, bytes_of(&input)),
             (SCALES, cast_slice(scales)),

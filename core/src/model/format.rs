@@ -23,7 +23,7 @@ pub(super) const FEATURES: Tag = *b"FEAT";
 pub(crate) const LAYERS: Tag = *b"LAYR";
 pub(super) const HIDDEN: Tag = *b"HIDN";
 
-/// No sum of saturated features times weights below this can overflow.
+/// No sum of saturated features or units times weights below this can overflow.
 const LARGEST_WEIGHT: f32 = 1e12;
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -18,12 +18,17 @@ pub enum Activation {
 }
 
 impl Activation {
+    /// Units are held within this, so that no sum overflows, however many layers a stored model has.
+    pub const LARGEST_UNIT: f32 = 1e6;
+
     /// Replaces sums by units.
     #[inline(always)]
     pub(crate) fn apply(self, sums: &mut [f32]) {
+        // Sizes are in the order of their bits, which a microcontroller compares faster.
+        let held = |size: f32| f32::from_bits(size.to_bits().min(Self::LARGEST_UNIT.to_bits()));
         match self {
-            Self::Linear => {}
-            Self::Rectified => sums.iter_mut().for_each(|z| *z = math::rectify(*z)),
+            Self::Linear => sums.iter_mut().for_each(|z| *z = held(z.abs()).copysign(*z)),
+            Self::Rectified => sums.iter_mut().for_each(|z| *z = held(math::rectify(*z))),
             Self::Logistic => {
                 // Units further out than this would make denormal gradients, which are slow.
                 const FARTHEST: f32 = 20.0;

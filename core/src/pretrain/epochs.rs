@@ -55,7 +55,7 @@ impl Epochs {
     }
 
     /// Improves `parameters` on finite `frames` in random order. Returns the mean squared error of
-    /// a reconstructed value in the last epoch, which is not finite if the steps were too long.
+    /// a reconstructed value in the last epoch. Steps that are too long make it diverge.
     pub fn step<O: Optimiser>(
         &mut self,
         kernel: Kernel,

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use labelfree_core::model::{Input, Names};
+use labelfree_core::model::Names;
 use labelfree_core::network::{Activation, Layer, Network};
 use labelfree_core::scaling::Scaling;
 use labelfree_core::{Predictor, limits};
@@ -34,34 +34,8 @@ pub(super) struct Start {
 impl Source<'_> {
     pub fn start(self, inputs: &Recording, fine_tunes: bool) -> Result<Start> {
         let start = match self {
-            Self::Pretrained(pretrained) => {
-                let view = pretrained.view();
-                let Input::Frames { scales, .. } = view.input else {
-                    unreachable!("it was checked")
-                };
-                let names = view.columns.iter().map(str::to_owned).collect();
-                Start::new(Features { names, scales: scales.to_vec() }, view.network)
-            }
-            Self::Embeddings(embeddings) => {
-                // Training expects values near one, and one factor for all keeps the distances.
-                let (vectors, size) = (embeddings.vectors(), embeddings.dimensions());
-                let squares: f64 = vectors.iter().map(|&value| f64::from(value).powi(2)).sum();
-                let spread = (squares / vectors.len() as f64).sqrt().max(f64::MIN_POSITIVE);
-                let vector = |word: usize| {
-                    vectors[word * size..][..size]
-                        .iter()
-                        .map(|&x| (f64::from(x) / spread) as f32)
-                        .collect()
-                };
-                let layers = vec![Layer::new(1, size, Activation::Linear)];
-                let layers = Layers { parameters: vec![0.0; Layer::parameters(&layers)], layers };
-                Start::of_words(
-                    inputs,
-                    (embeddings.words(), |word| embeddings.find(word)),
-                    vector,
-                    &layers,
-                )?
-            }
+            Self::Pretrained(pretrained) => Start::of_pretrained(inputs, pretrained)?,
+            Self::Embeddings(embeddings) => Start::of_embeddings(inputs, embeddings)?,
         };
         Ok(Start { layers: start.layers.frozen(!fine_tunes), ..start })
     }
@@ -69,11 +43,12 @@ impl Source<'_> {
     /// The scaling of a fit from this source, given the one that was `chosen`.
     pub fn scaling(self, chosen: Option<Scaling>) -> Result<Option<Scaling>> {
         let Self::Pretrained(pretrained) = self else { return Ok(chosen) };
-        match pretrained.view().input {
-            Input::Frames { scaling, .. } if chosen.is_none_or(|own| own == scaling) => {
-                Ok(Some(scaling))
-            }
-            _ => Err(Error::new("the layers were pretrained under another scaling")),
+        let own = pretrained.view().scaling;
+        match chosen.is_none_or(|chosen| chosen == own) {
+            true => Ok(Some(own)),
+            false => Err(Error::new(
+                "the layers were pretrained under another scaling; leave the choice to them",
+            )),
         }
     }
 }
@@ -81,6 +56,28 @@ impl Source<'_> {
 impl Start {
     pub fn new(features: Features, layers: Network<'_>) -> Self {
         Self { features, layers: layers.into(), spare: Vec::new() }
+    }
+
+    fn of_pretrained(inputs: &Recording, pretrained: &Pretrained) -> Result<Self> {
+        let view = pretrained.view();
+        inputs.columns(view.columns.iter()).map_err(|error| Error {
+            cause: format!("{}; pretrain on the fit's columns, with the same window", error.cause),
+            ..error
+        })?;
+        let names = view.columns.iter().map(str::to_owned).collect();
+        Ok(Self::new(Features { names, scales: view.scales.to_vec() }, view.network))
+    }
+
+    fn of_embeddings(inputs: &Recording, embeddings: &Embeddings) -> Result<Self> {
+        // Training expects values near one, and one factor for all keeps the distances.
+        let (vectors, size) = (embeddings.vectors(), embeddings.dimensions());
+        let squares: f64 = vectors.iter().map(|&value| f64::from(value).powi(2)).sum();
+        let spread = (squares / vectors.len() as f64).sqrt().max(f64::MIN_POSITIVE);
+        let scaled = |&value: &f32| (f64::from(value) / spread) as f32;
+        let vector = |word: usize| vectors[word * size..][..size].iter().map(scaled).collect();
+        let layers = vec![Layer::new(1, size, Activation::Linear)];
+        let layers = Layers { parameters: vec![0.0; Layer::parameters(&layers)], layers };
+        Self::of_words(inputs, (embeddings.words(), |word| embeddings.find(word)), vector, &layers)
     }
 
     /// The layers of a model that reads symbols through embeddings.

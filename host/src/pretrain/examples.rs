@@ -19,6 +19,9 @@ use crate::{Recording, Result};
 const MOST_FRAMES: usize = 200_000;
 /// The last part in this many is held out. Frames picked at random would have neighbours in training.
 const HELD_OUT: usize = 10;
+/// A Gaussian unit has noise of variance one, which would explain a standardised feature by itself.
+/// Of frames that are magnified by this, it explains a ninth.
+const MAGNIFIED: f32 = 3.0;
 
 /// A recording's signals, with their scales.
 pub(super) struct Examples<'a> {
@@ -82,12 +85,29 @@ impl<'a> Examples<'a> {
         }
     }
 
+    /// The frames as the stored layers will read them.
     pub fn scaled(&self, seed: u64) -> Result<Split> {
         self.split(&self.scales, seed)
     }
 
-    pub fn unscaled(&self, seed: u64) -> Result<Split> {
-        self.split(&vec![Scale { centre: 0.0, gain: 1.0 }; self.scales.len()], seed)
+    /// Trains layers on the frames as such units take them, and makes them read scaled frames.
+    pub fn through_visible(
+        &self,
+        (visible, seed): (Visible, u64),
+        train: impl FnOnce(Split) -> Result<Layers>,
+    ) -> Result<Layers> {
+        if visible == Visible::Binary {
+            let unscaled = vec![Scale { centre: 0.0, gain: 1.0 }; self.scales.len()];
+            return train(self.split(&unscaled, seed)?).map(|layers| self.rescale(layers));
+        }
+        let magnify = |values: &mut [f32]| values.iter_mut().for_each(|value| *value *= MAGNIFIED);
+        let mut split = self.scaled(seed)?;
+        magnify(&mut split.taught.values);
+        magnify(&mut split.held_out.values);
+        let mut layers = train(split)?;
+        let weights = self.scales.len() * layers.layers[0].units();
+        magnify(&mut layers.parameters[..weights]);
+        Ok(layers)
     }
 
     fn split(&self, scales: &[Scale], seed: u64) -> Result<Split> {
@@ -112,7 +132,7 @@ impl<'a> Examples<'a> {
     }
 
     /// Makes layers that learned from unscaled frames read scaled ones: `x = scaled / gain + centre`.
-    pub fn rescale(&self, mut layers: Layers) -> Layers {
+    fn rescale(&self, mut layers: Layers) -> Layers {
         let units = layers.layers[0].units();
         let (weights, bias) = layers.parameters.split_at_mut(self.scales.len() * units);
         for (row, scale) in weights.chunks_mut(units).zip(&self.scales) {
@@ -126,7 +146,8 @@ impl<'a> Examples<'a> {
 
     pub fn store(&self, layers: &Layers) -> Result<Pretrained> {
         Pretrained::from_view(&StoredFeatures {
-            input: Input::Frames { scales: &self.scales, scaling: self.scaling },
+            scales: &self.scales,
+            scaling: self.scaling,
             network: layers.view(),
             columns: Names(&terminated(&self.names)),
         })

@@ -114,24 +114,17 @@ impl<'a> Pretrainer<'a> {
                 return Err(Error::new("the noise must be at least 0, and under 1"));
             }
             Kind::Autoencoder { noise } => {
-                let back = self.units.iter().rev().skip(1).copied().chain([examples.names.len()]);
-                rectified(
-                    examples.names.len(),
-                    &Vec::from_iter(self.units.iter().copied().chain(back)),
-                )?;
+                let width = examples.names.len();
+                let back = self.units.iter().rev().skip(1).chain([&width]);
+                check_sizes(width, self.units.iter().chain(back))?;
                 let whole = stages.autoencoder(&examples.scaled(self.seed)?, noise)?;
                 (whole.view().slice(0..self.units.len()).into(), Some(whole))
             }
             Kind::Boltzmann { visible } => {
-                rectified(examples.names.len(), self.units)?;
-                let network = match examples.visible(visible)? {
-                    Visible::Gaussian => {
-                        stages.belief(examples.scaled(self.seed)?, Visible::Gaussian)?
-                    }
-                    Visible::Binary => examples
-                        .rescale(stages.belief(examples.unscaled(self.seed)?, Visible::Binary)?),
-                };
-                (network, None)
+                check_sizes(examples.names.len(), self.units)?;
+                let visible = examples.visible(visible)?;
+                let train = |split| stages.belief(split, visible);
+                (examples.through_visible((visible, self.seed), train)?, None)
             }
         };
         Ok(Pretraining {
@@ -140,4 +133,9 @@ impl<'a> Pretrainer<'a> {
             stages: stages.done,
         })
     }
+}
+
+/// Refuses a network past the limits before its first layer is trained.
+fn check_sizes<'u>(inputs: usize, units: impl IntoIterator<Item = &'u usize>) -> Result<()> {
+    rectified(inputs, &Vec::from_iter(units.into_iter().copied())).map(drop)
 }

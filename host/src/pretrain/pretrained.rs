@@ -1,11 +1,12 @@
 use std::path::Path;
 
+use labelfree_core::Error as Fault;
 use labelfree_core::model::StoredFeatures;
 
 use crate::encoder::Encoder;
 use crate::error::in_file;
 use crate::model::{read_stored, stored, with_aligned};
-use crate::{Recording, Result, files};
+use crate::{Error, Recording, Result, files};
 
 /// Layers that turn frames into features: the checked bytes of their file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,12 +20,19 @@ impl Pretrained {
         Ok(Self { words: stored(view.stored_len(), |bytes| view.write(bytes))? })
     }
 
+    /// Checks and copies the bytes of a file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        with_aligned(bytes, |bytes| match StoredFeatures::read(bytes) {
+            Err(Fault::Kind | Fault::NotAModel) => {
+                Err(Error::new("these are not layers that `pretrain` wrote"))
+            }
+            view => Self::from_view(&view?),
+        })
+    }
+
     /// Reads a file that [`Self::save`] wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        in_file(path.as_ref(), || {
-            let bytes = read_stored(path.as_ref())?;
-            with_aligned(&bytes, |bytes| Self::from_view(&StoredFeatures::read(bytes)?))
-        })
+        in_file(path.as_ref(), || Self::from_bytes(&read_stored(path.as_ref())?))
     }
 
     /// Writes the layers, replacing any earlier file atomically.
@@ -46,7 +54,7 @@ impl Pretrained {
     /// missing frame are NaN.
     pub fn apply(&self, inputs: &Recording) -> Result<Vec<f32>> {
         let view = self.view();
-        let encoder = Encoder::new(inputs, view.input, view.columns.iter())?;
+        let encoder = Encoder::new(inputs, view.input(), view.columns.iter())?;
         Ok(encoder.encode_all().through(view.network)?.values)
     }
 }

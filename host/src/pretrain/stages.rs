@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 /// One block of the kernels. Adagrad gains more from many steps than from exact ones.
 const BATCH: usize = 64;
+/// On standardised frames, no useful weight comes near this.
+const DIVERGED: f32 = 1e4;
 
 pub(super) struct Stages<'a> {
     pub settings: &'a Pretrainer<'a>,
@@ -104,14 +106,16 @@ impl Stages<'_> {
         Ok(())
     }
 
-    /// A machine's logistic units need larger weights than rectified ones, and cannot die of them.
+    /// Adagrad's first steps move every weight by the whole rate, which can turn a rectified unit
+    /// off for good if it has many inputs. A machine's units cannot die, and need larger weights.
     fn rate(&self) -> f32 {
-        let Pretrainer { kind, optimiser, rate, .. } = *self.settings;
+        let Pretrainer { kind, units, optimiser, rate, .. } = *self.settings;
+        let widest = units.iter().copied().max().unwrap_or(1) as f32;
         rate.unwrap_or(match (optimiser, kind) {
             (Optimiser::Adam, _) => 0.001,
             (Optimiser::Sgd, _) => 0.005,
-            (Optimiser::Adagrad, Kind::Autoencoder { .. }) => 0.02,
-            (Optimiser::Adagrad, Kind::Boltzmann { .. }) => 0.05,
+            (Optimiser::Adagrad, Kind::Autoencoder { .. }) => 0.1 / widest.sqrt(),
+            (Optimiser::Adagrad, Kind::Boltzmann { .. }) => 0.15,
         })
     }
 
@@ -129,9 +133,6 @@ impl Stages<'_> {
         })?)
     }
 }
-
-/// On standardised frames, no useful weight comes near this.
-const DIVERGED: f32 = 1e6;
 
 /// The squared error of a model's reconstructions, as a fraction of the frames' variance.
 fn unexplained(model: &impl Unlabelled, parameters: &[f32], frames: Frames<'_>) -> Result<f64> {
