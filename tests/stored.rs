@@ -1,6 +1,7 @@
 //! Files of format version 1, which every later release must open. Never write them again.
 
-use labelfree::{Decode, Recording, Verdict};
+use labelfree::pretrain::Pretrained;
+use labelfree::{Decode, Model, Recording, Verdict};
 
 use crate::support::{assert_close, stored_model};
 
@@ -28,4 +29,22 @@ fn a_model_of_version_1_opens_whole() {
         .iter()
         .zip(written)
         .for_each(|(&now, then)| assert_close(now, then, 1e-3));
+}
+
+#[test]
+fn pretrained_layers_of_version_1_open_and_so_does_a_model_on_top_of_them() {
+    let layers = Pretrained::from_bytes(include_bytes!("stored/version-1.lff")).unwrap();
+    let model = Model::from_bytes(include_bytes!("stored/version-1-hidden.lfm")).unwrap();
+    let (first, hidden) = (layers.view().network, model.view().predictor.hidden);
+    assert_eq!(hidden.layers()[0], first.layers()[0].frozen(true));
+    assert!(hidden.parameters().starts_with(first.parameters()) && hidden.outputs() == Some(5));
+
+    let frames = [[0.8, -0.7, 0.4, -0.5], [2.8, -0.2, -1.2, 0.1], [0.7, 2.1, -1.1, -0.2]];
+    let inputs = Recording::from_frames(layers.view().columns.iter(), frames.concat()).unwrap();
+    let (prediction, labels) = (model.predict(&inputs, Decode::Frame).unwrap(), model.labels());
+    let written = [("idle", 0.9353), ("heat", 0.9793), ("wash", 0.4222)];
+    for (frame, (label, confidence)) in written.into_iter().enumerate() {
+        assert_eq!(labels[usize::from(prediction.labels[frame])], label);
+        assert_close(prediction.confidence[frame], confidence, 1e-3);
+    }
 }

@@ -1,8 +1,10 @@
-//! Any bytes, with their length and checksum put right, as a model, an integer model and a prior.
+//! Any bytes, with their length and checksum put right, as a model, an integer model, pretrained
+//! layers and a prior.
 
 #![no_main]
 
 use labelfree::export::{Export, Form, Language};
+use labelfree::pretrain::Pretrained;
 use labelfree::{Model, Recording};
 use labelfree_core::model::{Input, StoredPrior};
 use labelfree_core::{decode::Filter, integer};
@@ -23,13 +25,15 @@ fn repaired(bytes: &[u8]) -> Vec<u32> {
     words
 }
 
+fn rows_of(columns: &[&str]) -> labelfree::Result<Recording> {
+    Recording::from_frames(columns.to_vec(), readings().take(ROWS * columns.len()).collect())
+}
+
 fn run_float(model: &Model) {
     let columns = model.columns();
     let inputs = match model.view().input {
         Input::Symbols => Recording::from_symbols(columns.iter().chain(&["new"]).take(ROWS)),
-        _ => {
-            Recording::from_frames(columns.clone(), readings().take(ROWS * columns.len()).collect())
-        }
+        _ => rows_of(&columns),
     };
     let Ok(inputs) = inputs else { return };
     decode(model, &inputs);
@@ -37,6 +41,16 @@ fn run_float(model: &Model) {
     for form in [Form::Float { lag: 1 }, Form::Integer] {
         let Ok(export) = Export::model(model, form) else { continue };
         _ = (export.predict(&inputs), export.source(Language::C, "m"));
+    }
+}
+
+/// The units of a frame must be finite, or else all mark it as missing.
+fn run_layers(layers: &Pretrained) {
+    let view = layers.view();
+    let Ok(inputs) = rows_of(&Vec::from_iter(view.columns.iter())) else { return };
+    let Ok(units) = layers.apply(&inputs) else { return };
+    for frame in units.chunks(view.network.outputs().unwrap()) {
+        assert!(frame.iter().all(|x| x.is_finite()) || frame.iter().all(|x| x.is_nan()));
     }
 }
 
@@ -57,6 +71,9 @@ libfuzzer_sys::fuzz_target!(init: use_one_thread(), |bytes: &[u8]| {
     }
     if let Ok(model) = integer::Model::read(bytes) {
         run_integer(model);
+    }
+    if let Ok(layers) = Pretrained::from_bytes(bytes) {
+        run_layers(&layers);
     }
     if let Ok(StoredPrior { automaton: prior, .. }) = StoredPrior::read(bytes) {
         let (mut filter, mut memory) = (Filter::new(), vec![0.0; Filter::words(prior)]);
