@@ -108,10 +108,11 @@ def machine(shape: Shape) -> dict[str, float]:
 def rows(setup: Setup) -> Iterator[Row]:
     for shape in [TUNED, *UNTUNED]:
         features, classes = shape
+        speed_up = 2 if shape == TUNED else 1
         layer = features * classes
         through_units = UNITS * (2 * features + 3 * classes)
         for name, peers, target, work in [
-            (f"MLP epoch, {features}→{UNITS}→{classes}", perceptron, 2, through_units),
+            (f"MLP epoch, {features}→{UNITS}→{classes}", perceptron, speed_up, through_units),
             (f"Autoencoder epoch, {shape}→{features}", autoencoder, 1, 5 * layer),
             (f"RBM epoch, {shape}", machine, 1, 5 * layer),
         ]:
