@@ -144,9 +144,7 @@ impl<'a> Block<'a> {
     pub fn accumulate<L: Lanes>(self, lanes: L, delta: &[Row], gradient: &mut [f32]) {
         let outputs = delta.len().max(1);
         let (weights, bias) = gradient.split_at_mut(gradient.len().saturating_sub(outputs));
-        for (slope, row) in bias.iter_mut().zip(delta) {
-            *slope += block::total(row);
-        }
+        block::add_totals(lanes, delta, bias);
         match self {
             Self::Rows(rows) => block::correlate(lanes, rows, delta, weights),
             Self::Symbols(tokens) => {

@@ -108,10 +108,11 @@ pub(crate) fn correlate<L: Lanes>(lanes: L, left: &[Row], right: &[Row], matrix:
     let (columns, mut done) = (right.len().max(1), 0);
     if L::WIDTH > 1 && left.len() >= FEWEST_TO_TURN {
         if L::SPAN == 4 {
-            correlate_turned::<L, 4>(lanes, left, right, matrix, &mut done);
-            correlate_turned::<L, 2>(lanes, left, right, matrix, &mut done);
+            correlate_turned::<L, 4, 4>(lanes, left, right, matrix, &mut done);
+            correlate_turned::<L, 8, 2>(lanes, left, right, matrix, &mut done);
+            correlate_turned::<L, 8, 1>(lanes, left, right, matrix, &mut done);
         } else {
-            correlate_turned::<L, 1>(lanes, left, right, matrix, &mut done);
+            correlate_turned::<L, 4, 1>(lanes, left, right, matrix, &mut done);
         }
     }
     let right = right.get(done..).unwrap_or_default();
@@ -130,12 +131,12 @@ pub(crate) fn correlate<L: Lanes>(lanes: L, left: &[Row], right: &[Row], matrix:
     }
 }
 
-/// [`correlate`] for as many groups of `CELLS` vectors of columns as fit after the first `done`.
+/// [`correlate`] for the columns after the first `done`, while they nearly fill `CELLS` vectors.
 ///
 /// It turns those rows of `right` so that the columns are in the lanes. No sum then crosses them.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "constant ranges keep the tile in registers")]
-fn correlate_turned<L: Lanes, const CELLS: usize>(
+fn correlate_turned<L: Lanes, const ROWS: usize, const CELLS: usize>(
     lanes: L,
     left: &[Row],
     right: &[Row],
@@ -143,7 +144,8 @@ fn correlate_turned<L: Lanes, const CELLS: usize>(
     done: &mut usize,
 ) {
     let (columns, width) = (right.len().max(1), CELLS * L::WIDTH);
-    while let Some(group) = right.get(*done..*done + width) {
+    while right.len() - *done + L::WIDTH / 2 > width {
+        let group = &right[*done..right.len().min(*done + width)];
         let mut turned = [[lanes.splat(0.0); CELLS]; BLOCK];
         for (v, rows) in (0..CELLS).zip(group.chunks(L::WIDTH)) {
             for (part, turned) in turned.chunks_mut(L::WIDTH).enumerate() {
@@ -153,31 +155,44 @@ fn correlate_turned<L: Lanes, const CELLS: usize>(
                 }
             }
         }
-        for (left, matrix) in left.chunks(TILE).zip(matrix.chunks_mut(TILE * columns)) {
-            let (left, mut sums) = (fill_tile(left), [[lanes.splat(0.0); CELLS]; TILE]);
+        for (left, matrix) in left.chunks(ROWS).zip(matrix.chunks_mut(ROWS * columns)) {
+            let (left, mut sums) = (fill_tile::<ROWS>(left), [[lanes.splat(0.0); CELLS]; ROWS]);
             for t in 0..BLOCK {
-                for i in 0..TILE {
+                for i in 0..ROWS {
                     let value = lanes.splat(left[i][t]);
                     for v in 0..CELLS {
                         sums[i][v] = lanes.mul_add(value, turned[t][v], sums[i][v]);
                     }
                 }
             }
-            for i in 0..TILE {
-                let at = i * columns + *done;
-                let Some(entries) = matrix.get_mut(at..at + width) else { break };
-                let cells: &mut [L::Cell] = bytemuck::cast_slice_mut(entries);
-                for v in 0..CELLS {
-                    cells[v] = (lanes.load(&cells[v]) + sums[i][v]).into();
-                }
+            for i in 0..ROWS {
+                let entries = matrix.get_mut(i * columns + *done..).unwrap_or_default();
+                // Lanes past the group hold zeros, which do no harm to the next row's entries.
+                add_vectors(lanes, sums[i], entries);
             }
         }
-        *done += width;
+        *done += group.len();
+    }
+}
+
+/// Adds the lanes of `vectors` to as many of `entries` as there are.
+#[inline(always)]
+fn add_vectors<L: Lanes, const N: usize>(lanes: L, vectors: [L::Vector; N], entries: &mut [f32]) {
+    if let Some(entries) = entries.get_mut(..N * L::WIDTH) {
+        for (cell, vector) in
+            bytemuck::cast_slice_mut::<_, L::Cell>(entries).iter_mut().zip(vectors)
+        {
+            *cell = (lanes.load(cell) + vector).into();
+        }
+    } else {
+        let cells: [L::Cell; N] = vectors.map(Into::into);
+        let sums: &[f32] = bytemuck::cast_slice(&cells);
+        entries.iter_mut().zip(sums).for_each(|(entry, sum)| *entry += sum);
     }
 }
 
 #[inline(always)]
-fn fill_tile(rows: &[Row]) -> [&Row; TILE] {
+fn fill_tile<const ROWS: usize>(rows: &[Row]) -> [&Row; ROWS] {
     core::array::from_fn(|i| rows.get(i).unwrap_or(&[0.0; BLOCK]))
 }
 
@@ -206,6 +221,23 @@ pub(crate) fn total(row: &Row) -> f32 {
         }
     }
     sums.iter().sum()
+}
+
+/// Adds the sum of each row to `totals`.
+#[inline(always)]
+pub(crate) fn add_totals<L: Lanes>(lanes: L, rows: &[Row], totals: &mut [f32]) {
+    if L::WIDTH == 1 || rows.len() < TILE {
+        return totals.iter_mut().zip(rows).for_each(|(sum, row)| *sum += total(row));
+    }
+    for (rows, totals) in rows.chunks(16).zip(totals.chunks_mut(16)) {
+        let mut sums = [lanes.splat(0.0); 16];
+        for (sum, row) in sums.iter_mut().zip(fill_tile::<16>(rows)) {
+            for cell in cells::<L>(row) {
+                *sum = *sum + lanes.load(cell);
+            }
+        }
+        totals.iter_mut().zip(lanes.sums(sums)).for_each(|(total, sum)| *total += sum);
+    }
 }
 
 /// `Σⱼ a[j] · b[j]` for each frame.
