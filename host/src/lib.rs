@@ -29,6 +29,7 @@ pub mod files;
 mod fit;
 mod layers;
 mod memory;
+mod method;
 mod model;
 pub mod names;
 mod pace;

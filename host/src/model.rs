@@ -1,15 +1,7 @@
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
-
 use labelfree_core::Verdict;
 use labelfree_core::model::StoredFeatures;
 
-use crate::error::in_file;
-use crate::{Error, Prior, Result, files};
-
-/// No model within the limits is longer, so no more of a file is read.
-const LONGEST: u64 = 1 << 28;
+use crate::{Error, Prior, Result};
 
 /// A fitted model: the checked bytes of its file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,13 +18,6 @@ pub(crate) fn stored(
     let mut words = vec![0; length / size_of::<u32>()];
     write(bytemuck::cast_slice_mut(&mut words))?;
     Ok(words)
-}
-
-/// The bytes of a file in the stored format.
-pub(crate) fn read_stored(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(LONGEST).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// Calls `read` with a copy of `bytes` that the core can read in place.
@@ -57,16 +42,6 @@ impl Model {
             )),
             view => Self::from_view(&view?),
         })
-    }
-
-    /// Reads a model file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        in_file(path.as_ref(), || Self::from_bytes(&read_stored(path.as_ref())?))
-    }
-
-    /// Writes the model, replacing any earlier file atomically.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        files::replace(path.as_ref(), self.as_bytes())
     }
 
     /// The bytes of the file, which firmware can use in place.

@@ -17,6 +17,7 @@ mod roles;
 mod row;
 mod stamp;
 mod states;
+mod stored;
 mod table;
 mod write;
 
@@ -28,6 +29,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 pub(crate) use lines::each_line;
 pub use output::{replace, spreadsheet_safe};
 pub use reader::{Reader, tables_at};
+pub(crate) use stored::read_stored;
 pub(crate) use write::PredictionWriter;
 pub use write::write_frames;
 

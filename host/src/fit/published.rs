@@ -7,7 +7,7 @@ use super::train::mean_probabilities;
 use super::{Fit, Fitter};
 use crate::encoder::Encoder;
 use crate::memory::Memory;
-use crate::paper::Method;
+use crate::method::Method;
 use crate::{Decode, Error, Model, Recording, Result};
 
 /// Two models whose labels have a larger [`difference`] have not found the same thing.

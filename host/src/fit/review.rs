@@ -7,6 +7,7 @@ use rand::{Rng, RngExt};
 
 use super::train::Trained;
 use crate::memory::Memory;
+use crate::predict::likeliest;
 use crate::{Model, Result};
 
 /// Labels settle in about this many rounds, of this many steps. Longer ones would learn the
@@ -35,11 +36,12 @@ impl Trained<'_> {
             untaught.count() as f32 <= MOST_UNTAUGHT * found.len() as f32
         };
         // Most predictors pass with no help from the prior, which saves decoding.
-        if agrees(&Vec::from_iter(self.probabilities.chunks(self.classes).map(likeliest))) {
+        if agrees(&Vec::from_iter(self.probabilities.chunks(self.classes).map(|q| likeliest(q).0)))
+        {
             return Ok(true);
         }
         let mut decoded = vec![UNLABELLED; sequences.frames()];
-        self.smooth(model, sequences, |frame, posterior| decoded[frame] = likeliest(posterior))?;
+        self.smooth(model, sequences, |frame, posterior| decoded[frame] = likeliest(posterior).0)?;
         Ok(agrees(&Vec::from_iter(self.order.iter().map(|&frame| decoded[frame]))))
     }
 
@@ -106,9 +108,4 @@ impl Trained<'_> {
         decoder.smooth((Frames::new(&evidence, classes)?, sequences), &mut memory, take)?;
         Ok(())
     }
-}
-
-fn likeliest(probabilities: &[f32]) -> u8 {
-    let classes = (0..).zip(probabilities);
-    classes.max_by(|a, b| a.1.total_cmp(b.1)).map_or(UNLABELLED, |(class, _)| class)
 }

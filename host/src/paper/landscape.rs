@@ -6,10 +6,10 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus as Rng;
 
-use super::method::value;
 use super::task::FRAMES;
 use super::{Figure, Method, Panel, Reproduction, Task, Trained, Transitions};
 use crate::Result;
+use crate::method::value;
 
 /// The true weights are the permutation matrix times this, which makes its softmax 99.3% sure.
 const TRUE_SCALE: f32 = 6.0;

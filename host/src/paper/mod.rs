@@ -13,7 +13,6 @@
 mod chains;
 mod figure;
 mod landscape;
-mod method;
 mod noise;
 mod task;
 mod weights;
@@ -23,9 +22,9 @@ use serde::Serialize;
 pub use self::chains::{Solved, random_chains};
 pub use self::figure::Figure;
 use self::figure::Panel;
-pub use self::method::{Method, Optimiser, Trained};
 pub use self::task::{Family, Task, Transitions};
 use crate::Result;
+pub use crate::method::{Method, Optimiser, Trained};
 
 /// A run solves a task if it gets less than this much of the test sequence wrong.
 const SOLVED: f64 = 0.01;

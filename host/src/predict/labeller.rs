@@ -18,9 +18,9 @@ const TILE: usize = 16;
 const WHOLE_TABLE: usize = 1 << 18;
 
 /// A frame's class, and the probability of that.
-pub(super) type Answer = (u8, f32);
+pub(crate) type Answer = (u8, f32);
 
-fn likeliest(probabilities: &[f32]) -> Answer {
+pub(crate) fn likeliest(probabilities: &[f32]) -> Answer {
     let better = |best: Answer, (class, &p): (u8, &f32)| if p > best.1 { (class, p) } else { best };
     let (class, probability) = (0..).zip(probabilities).fold((0, 0.0), better);
     (class, probability.min(1.0))

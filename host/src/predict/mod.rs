@@ -9,6 +9,7 @@ use std::str::FromStr;
 
 use rayon::prelude::*;
 
+pub(crate) use self::labeller::likeliest;
 use self::labeller::{Labeller, tabulated};
 pub use self::stream::Labelled;
 use crate::encoder::Encoder;

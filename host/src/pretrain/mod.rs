@@ -22,7 +22,7 @@ use self::examples::Examples;
 pub use self::pretrained::Pretrained;
 use self::stages::Stages;
 use crate::layers::rectified;
-use crate::paper::Optimiser;
+use crate::method::Optimiser;
 use crate::{Error, Recording, Result};
 
 /// What each layer is trained as.

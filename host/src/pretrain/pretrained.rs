@@ -5,7 +5,8 @@ use labelfree_core::model::StoredFeatures;
 
 use crate::encoder::Encoder;
 use crate::error::in_file;
-use crate::model::{read_stored, stored, with_aligned};
+use crate::files::read_stored;
+use crate::model::{stored, with_aligned};
 use crate::{Error, Recording, Result, files};
 
 /// Layers that turn frames into features: the checked bytes of their file.

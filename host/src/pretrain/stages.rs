@@ -11,7 +11,7 @@ use super::{Kind, Pretrainer, Stage};
 use crate::encoder::Encoded;
 use crate::layers::{Layers, chain};
 use crate::memory::Memory;
-use crate::paper::Optimiser;
+use crate::method::Optimiser;
 use crate::{Error, Result};
 
 /// One block of the kernels. Adagrad gains more from many steps than from exact ones.

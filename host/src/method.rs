@@ -125,7 +125,7 @@ impl Method {
     }
 
     /// The prior, written out as a chain of this order.
-    pub(super) fn table(&self, prior: &Prior) -> Result<Vec<f32>> {
+    pub(crate) fn table(&self, prior: &Prior) -> Result<Vec<f32>> {
         let (mut table, prior) = (vec![0.0; self.check(prior)?], prior.automaton());
         Chain::of(prior, self.order, &mut table, &mut vec![0.0; Chain::scratch(prior)])?;
         Ok(table)
@@ -176,7 +176,7 @@ fn ascend<O: optimiser::Optimiser>(
     Ok(parameters)
 }
 
-pub(super) fn value(
+pub(crate) fn value(
     objective: objective::Unsupervised<'_>,
     (inputs, sequences): (Inputs<'_>, Sequences<'_>),
 ) -> Result<Value> {
