@@ -21,10 +21,14 @@ type Shape = (usize, usize, usize);
 const SHAPES: [Shape; 6] = [(3, 2, 1), (16, 6, 1), (7, 5, 2), (4, 3, 4), (17, 7, 1), (33, 11, 1)];
 /// The same with hidden layers. The first is wide enough for the widest tiles.
 const DEEP_SHAPES: [(Shape, &[(usize, Activation)]); 3] = [
-    ((2, 2, 1), &[(17, Logistic), (101, Logistic)]),
+    ((5, 3, 1), &[(17, Logistic), (101, Logistic)]),
     ((7, 5, 2), &[(9, Logistic), (6, Rectified)]),
     ((6, 4, 1), &[(3, Linear), (5, Rectified), (4, Logistic)]),
 ];
+/// For each shape. Through logistic units all frames look alike, so at λ = 30 the terms of a gradient
+/// would cancel down to the rounding of `f32`.
+const LAMBDAS: [f32; SHAPES.len() + DEEP_SHAPES.len()] =
+    [30.0, 1.0, 0.0, 30.0, 1.0, 0.0, 1.0, 2.0, 0.0];
 /// Sequences of one frame, shorter than the order, and ending inside and at the end of a block.
 const ENDS: [usize; 5] = [1, 3, 63, 64, 150];
 /// A longer gradient is checked at this many entries, evenly spread.
@@ -33,7 +37,7 @@ const MOST_SLOPES: usize = 512;
 pub(super) fn cases(rng: &mut Rng) -> Result<Vec<Case>> {
     let (frames, mut cases) = (ENDS[ENDS.len() - 1], Vec::new());
     let shapes = SHAPES.map(|shape| (shape, &[][..])).into_iter().chain(DEEP_SHAPES);
-    for (((width, classes, order), hidden), lambda) in shapes.zip([30.0, 1.0, 0.0].repeat(3)) {
+    for (((width, classes, order), hidden), lambda) in shapes.zip(LAMBDAS) {
         let values = uniform(rng, frames * width, -2.0..2.0);
         // One symbol in `width + 1` is out of range, and so missing.
         let tokens: Vec<_> = (0..frames).map(|_| Token::new(rng.random_range(0..=width))).collect();
