@@ -1,4 +1,5 @@
-//! Prints the tables of docs/networks.md: `networks FOLDER [hidden|novel|features|reconstruction…]`.
+//! Prints the tables of docs/networks.md and docs/pretraining.md:
+//! `networks FOLDER [hidden|novel|features|reconstruction…]`.
 
 use std::collections::BTreeSet;
 use std::env;
