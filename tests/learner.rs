@@ -199,9 +199,12 @@ fn a_spike_among_the_first_frames_does_not_silence_its_feature() {
 }
 
 #[test]
-fn features_that_wander_or_flip_do_not_mislead_it() {
-    for seed in [1007, 1597, 1887] {
-        let Scenario { machine, cycles } = Scenario::random(Kind::Distractors, seed);
+fn features_that_wander_flip_or_glide_do_not_mislead_it() {
+    let distractors = [1007, 1597, 1887].map(|seed| (Kind::Distractors, seed));
+    for (kind, seed) in
+        distractors.into_iter().chain([3409, 3530].map(|seed| (Kind::Sluggish, seed)))
+    {
+        let Scenario { machine, cycles } = Scenario::random(kind, seed);
         let inputs = machine.record(2 * cycles, seed).inputs;
         let mut replay =
             Replay::from_prior(&machine.prior().unwrap(), &inputs, |usual| usual, 0).unwrap();
@@ -252,7 +255,7 @@ fn the_command_reports_when_it_became_trusted() {
         report["trusted_after"],
         report["events"].as_array().unwrap().last().unwrap()["after"]
     );
-    assert!((39_000..=40_000).contains(&report["ram_bytes"].as_u64().unwrap()));
+    assert!((36_000..=40_000).contains(&report["ram_bytes"].as_u64().unwrap()));
     assert_eq!(replay("short.csv").status, 3);
     assert_eq!(replay("short.csv --lag 9999").status, 1);
     assert_eq!(replay("short.csv --ram 1000").status, 1);

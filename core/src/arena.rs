@@ -29,9 +29,9 @@ impl<'a> Arena<'a> {
     pub fn take<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
         let taken = self.rest.split_off_mut(..words::<T>(count));
         debug_assert!(taken.is_some(), "the stated need was too small");
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(taken.unwrap_or_default());
-        let bytes = bytes.get_mut(..count * size_of::<T>()).unwrap_or_default();
-        bytemuck::try_cast_slice_mut(bytes).unwrap_or_default()
+        const { assert!(size_of::<T>() <= 2 || size_of::<T>().is_multiple_of(size_of::<f32>())) };
+        let values = taken.and_then(|taken| bytemuck::try_cast_slice_mut(taken).ok());
+        values.and_then(|values| values.get_mut(..count)).unwrap_or_default()
     }
 
     /// [`Self::take`] as a call, which is smaller where many buffers are cut and no size is a constant.

@@ -28,7 +28,8 @@ impl Budget {
     }
 
     /// Pays for the next piece of work, or is pending if too little is left.
-    #[inline(always)]
+    #[cfg_attr(feature = "simd", inline(always))]
+    #[cfg_attr(not(feature = "simd"), inline(never))]
     pub(crate) fn spend(&mut self, units: usize) -> Poll<()> {
         let total = self.spent.saturating_add(units);
         if total > self.units && self.spent > 0 {

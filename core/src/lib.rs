@@ -29,7 +29,6 @@ compile_error!("models are read in place, which needs a little-endian target");
 mod arena;
 mod budget;
 pub mod cipher;
-mod compact;
 mod data;
 pub mod decode;
 mod dense;

@@ -48,7 +48,8 @@ pub(crate) fn decay(x: f32, rate: f32) -> f32 {
 }
 
 /// `ln x` with an error under 1e-6 × max(1, |ln x|). Zero gives about −88, not −∞.
-#[inline(always)]
+#[cfg_attr(feature = "simd", inline(always))]
+#[cfg_attr(not(feature = "simd"), inline(never))]
 pub(crate) fn ln(x: f32) -> f32 {
     // Split x into 2ᵉ·m with m in [√½, √2), then ln m = 2 atanh((m − 1) / (m + 1)).
     let exponent = (x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32) >> 23;
@@ -59,9 +60,18 @@ pub(crate) fn ln(x: f32) -> f32 {
 }
 
 /// `x` to the power `y`, for positive `x`.
-#[inline(always)]
+#[cfg_attr(feature = "simd", inline(always))]
+#[cfg_attr(not(feature = "simd"), inline(never))]
 pub(crate) fn pow(x: f32, y: f32) -> f32 {
     exp(y * ln(x))
+}
+
+/// `1 / √x` with a relative error under 3e-7, for a normal positive `x`: Newton's method, from a
+/// guess that halves and negates the exponent.
+#[inline]
+pub(crate) fn inverse_root(x: f32) -> f32 {
+    let improve = |y: f32| y + y * (0.5 - 0.5 * x * y * y);
+    improve(improve(improve(f32::from_bits(0x5F37_59DF_u32.wrapping_sub(x.to_bits() >> 1)))))
 }
 
 /// The index of the largest value: the first of equals, and 0 if there is none.
@@ -77,7 +87,8 @@ pub(crate) fn argmax(values: impl IntoIterator<Item = f32>) -> usize {
 }
 
 /// Scales `values` to sum to one, unless they sum to nothing, and returns their former sum.
-#[inline]
+#[cfg_attr(feature = "simd", inline)]
+#[cfg_attr(not(feature = "simd"), inline(never))]
 pub(crate) fn normalise(values: &mut [f32]) -> f32 {
     let total: f32 = values.iter().sum();
     if total > 0.0 {
@@ -90,13 +101,13 @@ pub(crate) fn normalise(values: &mut [f32]) -> f32 {
 /// Row `index` of a table with rows of `len`, or nothing if it has no such row.
 #[inline(always)]
 pub(crate) fn row<T>(table: &[T], len: usize, index: usize) -> &[T] {
-    table.get(index * len..(index + 1) * len).unwrap_or_default()
+    table.get(index * len..).and_then(|rest| rest.get(..len)).unwrap_or_default()
 }
 
 /// The same, to write to.
 #[inline(always)]
 pub(crate) fn row_mut<T>(table: &mut [T], len: usize, index: usize) -> &mut [T] {
-    table.get_mut(index * len..(index + 1) * len).unwrap_or_default()
+    table.get_mut(index * len..).and_then(|rest| rest.get_mut(..len)).unwrap_or_default()
 }
 
 /// Each whole row of a table. Unlike `chunks_exact`, it cannot panic and does not divide.
@@ -112,7 +123,8 @@ pub(crate) fn rows_mut<T>(mut table: &mut [T], len: usize) -> impl Iterator<Item
 }
 
 /// Copies as many values as both slices have.
-#[inline(always)]
+#[cfg_attr(feature = "simd", inline(always))]
+#[cfg_attr(not(feature = "simd"), inline(never))]
 pub(crate) fn copy<T: Copy>(from: &[T], to: &mut [T]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
 }
@@ -134,6 +146,15 @@ mod tests {
             let exact = libm::exp(f64::from(x));
             assert!((f64::from(exp(x)) / exact - 1.0).abs() < 4e-6, "exp({x})");
             assert!((ln(exact as f32) - x).abs() < 1e-6 * x.abs().max(1.0), "ln at {x}");
+        }
+    }
+
+    #[test]
+    fn the_inverse_root_keeps_its_stated_bound() {
+        for step in -80_000..=80_000 {
+            let x = libm::expf(step as f32 / 1000.0);
+            let ratio = f64::from(inverse_root(x)) * libm::sqrt(f64::from(x));
+            assert!((ratio - 1.0).abs() < 3e-7, "inverse_root({x})");
         }
     }
 

@@ -149,7 +149,7 @@ impl Moments {
     #[inline]
     pub fn scale(self) -> Scale {
         let variance = math::max(1.0 + self.excess, Self::LEAST_VARIANCE);
-        Scale { centre: self.mean, gain: 1.0 / libm::sqrtf(variance) }
+        Scale { centre: self.mean, gain: math::inverse_root(variance) }
     }
 }
 

@@ -61,7 +61,8 @@ fn merge<L: Lanes, const KEEP: bool>(lanes: L, a: L::Vector, b: L::Vector) -> L:
 
 /// The row of a first frame, which is in each node with probability `start`, and in each of its
 /// stages in proportion to the time spent there.
-#[inline(always)]
+#[cfg_attr(feature = "simd", inline(always))]
+#[cfg_attr(not(feature = "simd"), inline(never))]
 pub(crate) fn begin<L: Lanes, const KEEP: bool>(
     lanes: L,
     prior: Automaton<'_>,
@@ -87,7 +88,8 @@ pub(crate) fn begin<L: Lanes, const KEEP: bool>(
 }
 
 /// `next[j] = evidence[label(j)] · Σᵢ previous[i] · (p(j | i) + STRAY) / Σᵢ previous[i]`.
-#[inline(always)]
+#[cfg_attr(feature = "simd", inline(always))]
+#[cfg_attr(not(feature = "simd"), inline(never))]
 pub(crate) fn forward<L: Lanes, const KEEP: bool>(
     lanes: L,
     prior: Automaton<'_>,
@@ -190,7 +192,8 @@ impl<'a, L: Lanes> Backward<'a, L> {
 
     /// Writes the posterior of each class at the frame whose forward row is `alpha`, then takes in
     /// that frame's observation and moves to the frame before.
-    #[inline(always)]
+    #[cfg_attr(feature = "simd", inline(always))]
+    #[cfg_attr(not(feature = "simd"), inline(never))]
     pub fn step(
         &mut self,
         lanes: L,

@@ -5,6 +5,8 @@
 //! checkpoints. With `L` places this takes `L (R − 1) + 1` rows for `Rᴸ` frames, computes each row
 //! at most `L` times, and gives exactly the rows that a full table would hold.
 
+use crate::math;
+
 /// The next thing to do. Rows are named by slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
@@ -115,15 +117,16 @@ impl<'a, T> Table<'a, T> {
 
     #[inline(always)]
     pub fn row(&mut self, slot: usize) -> &mut [T] {
-        self.cells.get_mut(slot * self.row_len..(slot + 1) * self.row_len).unwrap_or_default()
+        math::row_mut(self.cells, self.row_len, slot)
     }
 
     /// One row to read and another to write.
     #[inline(always)]
     pub fn pair(&mut self, from: usize, to: usize) -> (&[T], &mut [T]) {
-        let rows = [from, to].map(|slot| slot * self.row_len..(slot + 1) * self.row_len);
-        let [from, to] = self.cells.get_disjoint_mut(rows).unwrap_or_default();
-        (from, to)
+        let (len, cut) = (self.row_len, from.max(to) * self.row_len);
+        let Some((low, high)) = self.cells.split_at_mut_checked(cut) else { return (&[], &mut []) };
+        let (low, high) = (math::row_mut(low, len, from.min(to)), math::row_mut(high, len, 0));
+        if from < to { (low, high) } else { (high, low) }
     }
 }
 

@@ -88,7 +88,8 @@ pub(crate) trait Lanes: Copy {
     /// `eˣ` with a relative error under 4e-6, for `x` held to ±60.
     ///
     /// The bound keeps products of probabilities away from denormals, which are slow on many hosts.
-    #[inline(always)]
+    #[cfg_attr(feature = "simd", inline(always))]
+    #[cfg_attr(not(feature = "simd"), inline(never))]
     fn exp(self, x: Self::Vector) -> Self::Vector {
         /// Adding this rounds to an integer, and leaves that integer in the low bits.
         const ROUND: f32 = 12_582_912.0;
@@ -97,10 +98,13 @@ pub(crate) trait Lanes: Copy {
         let x = self.if_greater((most, x), x, most);
         let shifted = self.mul_add(x, self.splat(LOG2_E), self.splat(ROUND));
         let r = self.mul_add(shifted - self.splat(ROUND), self.splat(-LN_2), x);
-        let mut series = self.splat(1.0 / 720.0);
-        for term in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
-            series = self.mul_add(series, r, self.splat(term));
-        }
+        // Written out, since a build for size would keep a loop.
+        let series = self.mul_add(self.splat(1.0 / 720.0), r, self.splat(1.0 / 120.0));
+        let series = self.mul_add(series, r, self.splat(1.0 / 24.0));
+        let series = self.mul_add(series, r, self.splat(1.0 / 6.0));
+        let series = self.mul_add(series, r, self.splat(0.5));
+        let series = self.mul_add(series, r, self.splat(1.0));
+        let series = self.mul_add(series, r, self.splat(1.0));
         self.add_to_exponent(series, shifted)
     }
 

@@ -3,10 +3,11 @@
 use core::task::{Poll, ready};
 
 use super::Shape;
+use super::effort::{THOROUGH, effort};
 use super::parts::Parts;
 use super::relevance::Reweighing;
-use super::schedule::Finding;
-use super::teacher::{JUMP_WEIGHT, Tables};
+use super::schedule::{Finding, Ruling};
+use super::teacher::Tables;
 use crate::arena::Arena;
 use crate::decode::sweep::Sweep;
 use crate::search::{
@@ -15,23 +16,6 @@ use crate::search::{
 };
 use crate::{Budget, Error, Kernel, Sequences, math};
 
-/// The winner and its closest rival.
-const KEPT: usize = 2;
-/// Far less than the host's. Each search starts from the last one's winner, so they add up.
-const EFFORT: Effort = Effort {
-    starts: 4,
-    matching_rounds: 16,
-    polishing_rounds: 6,
-    moves: 5,
-    generations: 3,
-    kept: KEPT,
-    distinct: 0.2,
-    passes: 1,
-    recounts: true,
-    jump_weight: Some(JUMP_WEIGHT),
-};
-/// To check a trusted model: the model itself, and one flat start.
-const SETTLED_STARTS: usize = 2;
 /// A cycle that follows nothing but a feature that flips by itself reaches a clarity of about 0.2.
 const WARY_CLARITY: f32 = 0.25;
 /// Forward rows: enough to sweep 256 frames in two passes, and any store in four.
@@ -53,7 +37,7 @@ enum Stage {
     Search,
     Judge(Judging),
     /// Counting the winner's symbols, from this frame on.
-    Count(Reason, usize),
+    Count(Ruling, usize),
 }
 
 impl Attempt {
@@ -82,7 +66,7 @@ impl Attempt {
             lags: MOST_LAGS,
             // The judge borrows the rows, and needs twice the square of the classes.
             rows: if rows > 2 * shape.classes { rows } else { 2 * shape.classes },
-            effort: EFFORT,
+            effort: THOROUGH,
         }
     }
 
@@ -103,9 +87,12 @@ impl Attempt {
     ) -> Poll<Result<bool, Error>> {
         let memory =
             core::mem::take(&mut parts.search).split_at_mut_checked(Self::pair_words(shape));
-        let finding = ready!(self.search(shape, parts, memory.ok_or(Error::Shape)?, budget))?;
+        let mut finding = ready!(self.search(shape, parts, memory.ok_or(Error::Shape)?, budget))?;
         ready!(self.reweighing.step(parts, &finding.tables, budget));
         ready!(budget.spend(16 * shape.table()));
+        if !self.reweighing.has_steps {
+            finding.ruling.reason = Reason::Sluggish;
+        }
         Poll::Ready(Ok(parts.conclude(shape, &finding, self.reweighing.was_misled())))
     }
 
@@ -131,8 +118,7 @@ impl Attempt {
         let passes = (1..4)
             .find(|&passes| Sweep::rows(longest, passes) <= Self::sizes(shape).rows)
             .unwrap_or(4);
-        let starts = if parts.schedule.is_settled() { SETTLED_STARTS } else { EFFORT.starts };
-        let effort = Effort { passes, starts, ..EFFORT };
+        let effort = Effort { passes, ..effort(parts, ends.len()) };
         let (weight, seed) = (self.weights.search, parts.schedule.seed.into());
         let problem = &Problem {
             prior,
@@ -157,7 +143,7 @@ impl Attempt {
         }
 
         let (pool, scratch) = self.search.results(Kernel::SCALAR, problem, memory)?;
-        let mut kept = [Candidate { score: Score::default(), labels: &[] }; KEPT];
+        let mut kept = [Candidate { score: Score::default(), labels: &[] }; THOROUGH.kept];
         let count = kept.iter_mut().zip(pool.iter()).map(|(kept, found)| *kept = found).count();
         if let Stage::Judge(judging) = &mut self.stage {
             let judgement =
@@ -168,10 +154,10 @@ impl Attempt {
             } else {
                 judgement.reason
             };
-            self.stage = Stage::Count(reason, 0);
+            self.stage = Stage::Count(Ruling { reason, margin: judgement.grounds.margin }, 0);
             tables_in(shape, scratch)?.clear();
         }
-        let Stage::Count(reason, frame) = &mut self.stage else { return Poll::Pending };
+        let Stage::Count(ruling, frame) = &mut self.stage else { return Poll::Pending };
         let (mut tables, labels) = (tables_in(shape, scratch)?, kept[0].labels);
         while let (Some(&token), Some(&label)) = (stream.tokens.get(*frame), labels.get(*frame)) {
             ready!(budget.spend(16));
@@ -179,7 +165,7 @@ impl Attempt {
             tables.count_jump(token, f32::from(labels.get(frame.wrapping_sub(1)) != Some(&label)));
             *frame += 1;
         }
-        Poll::Ready(Ok(Finding { reason: *reason, tables, weight: self.weights.decode }))
+        Poll::Ready(Ok(Finding { ruling: *ruling, tables, weight: self.weights.decode }))
     }
 }
 

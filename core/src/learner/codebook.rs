@@ -116,23 +116,29 @@ impl<'a> Entries<'a> {
     #[inline(never)]
     fn closest(&self, point: &[f32], own: Option<usize>, guess: usize) -> Option<(usize, f32)> {
         let (mut best, mut least) = (None, f32::MAX);
-        let own_weight = own.and_then(|own| self.entries.get(own)).map(|entry| entry.weight);
-        'entries: for turn in 0..self.entries.len() {
-            let symbol = if turn == 0 { guess } else { turn - usize::from(turn <= guess) };
-            let weight = self.entries.get(symbol).map_or(0.0, |entry| entry.weight);
-            if weight == 0.0 || own == Some(symbol) {
-                continue;
-            }
-            let factor = own_weight.map_or(1.0, |own| own * weight / (own + weight));
-            let (bound, mut sum) = (least / factor, 0.0);
-            let centre = math::row(self.centres, point.len(), symbol);
-            for ((c, x), weight) in centre.iter().zip(point).zip(&*self.metric) {
-                sum += (c - x) * (c - x) * weight;
-                if sum >= bound {
-                    continue 'entries;
+        // The cost is the squared distance over `fixed + each / w`.
+        let (own, fixed, each) = match own.and_then(|own| Some((own, self.entries.get(own)?))) {
+            Some((own, entry)) => (own, 1.0 / entry.weight, 1.0),
+            None => (usize::MAX, 1.0, 0.0),
+        };
+        let (len, metric) = (point.len(), self.metric.get(..point.len())?);
+        for symbols in [guess..guess.wrapping_add(1), 0..self.entries.len()] {
+            'entries: for symbol in symbols {
+                let Some(entry) = self.entries.get(symbol) else { break };
+                let Some(centre) = self.centres.get(symbol * len..)?.get(..len) else { break };
+                if entry.weight == 0.0 || symbol == own {
+                    continue;
                 }
+                let divisor = fixed + each / entry.weight;
+                let (bound, mut sum) = (least * divisor, 0.0);
+                for ((c, x), weight) in centre.iter().zip(point).zip(metric) {
+                    sum += (c - x) * (c - x) * weight;
+                    if sum >= bound {
+                        continue 'entries;
+                    }
+                }
+                (best, least) = (Some(symbol), sum / divisor);
             }
-            (best, least) = (Some(symbol), sum * factor);
         }
         Some((best?, least))
     }

@@ -13,7 +13,7 @@ use super::teacher::Tables;
 use crate::arena::{Arena, words};
 use crate::prior::Automaton;
 use crate::scaling::Scale;
-use crate::{Token, compact, math};
+use crate::{Token, math};
 
 /// The evidence for the other classes in a frame whose label is known, and for one ruled out.
 const RULED_OUT: f32 = 1e-6;
@@ -103,16 +103,18 @@ impl<'a> Knowledge<'a> {
         }
     }
 
-    /// Writes `(p(symbol | class) ^ (1 − m) · (q / share) ^ m) ^ weight` as the evidence for the
-    /// labels, `m` being the student's say, and `p(symbol | class) ^ (CAUTION · weight)` as the teacher's.
+    /// Writes `(r ^ (1 − m) · (q / share) ^ m) ^ weight` as the evidence for the labels, and
+    /// `r ^ (CAUTION · weight)` as the teacher's. `r` is `p(symbol | class) / p(symbol)`, and `m` is
+    /// the student's say about the class.
     fn weigh(&self, scaled: &[f32], token: Token, [evidence, teachers]: [&mut [f32]; 2]) {
-        let (say, weight) = (self.student.say(), self.health.weight);
+        let (weight, shares) = (self.health.weight, &*self.student.shares);
         self.student.logarithms(scaled, evidence);
-        let counts = self.tables.row(token);
-        for (class, (evidence, teachers)) in evidence.iter_mut().zip(teachers).enumerate() {
-            let by_table = self.tables.logarithm(counts, class).unwrap_or(0.0);
-            *evidence = compact::exp(weight * (say * *evidence + (1.0 - say) * by_table));
-            *teachers = compact::exp(CAUTION * weight * by_table);
+        self.tables.likelihoods(token, teachers);
+        let overall: f32 = teachers.iter().zip(shares).map(|(p, share)| p * share).sum();
+        for ((evidence, teachers), &share) in evidence.iter_mut().zip(teachers).zip(shares) {
+            let (say, by_table) = (self.student.say(share), math::ln(*teachers / overall));
+            *evidence = math::exp(weight * (say * *evidence + (1.0 - say) * by_table));
+            *teachers = math::exp(CAUTION * weight * by_table);
         }
     }
 

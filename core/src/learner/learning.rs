@@ -119,6 +119,7 @@ impl Learning {
     }
 
     /// Takes a frame, and its class if that is `known`. Returns the label of the frame `lag` before.
+    #[inline(never)]
     pub fn push(
         &mut self,
         frame: &[f32],
@@ -181,6 +182,11 @@ impl Learning {
             parts.entries.rescale(parts.signal.scales());
         }
         parts.signal.saturate(frame, parts.frame);
+        if learns && self.follows {
+            parts.glides.take(parts.frame, parts.signal.latest(), parts.priors[1].pace().stride);
+        } else {
+            parts.glides.interrupt();
+        }
         let persists = parts.priors[0].pace().period >= 2.0 * self.shape.classes as f32;
         let jump = parts.signal.jump(parts.frame, self.follows && persists, learns);
         if !learns {

@@ -37,13 +37,15 @@
 //! | Frames to symbols | every frame | `codebook` |
 //! | The latest symbols, less the idle ones | every frame | `store` |
 //! | Labels, and learning from them | every frame, once trusted | `labeller`, `smoother`, `teacher`, `student` |
-//! | The [search](crate::search) and its verdict | in slices, when the store has enough | `attempt`, `schedule` |
-//! | Which features count | after each search | `relevance` |
+//! | The [search](crate::search) and its verdict | in slices, when the store has enough | `attempt`, `effort`, `schedule` |
+//! | Which features count | after each search | `relevance`, `glide` |
 
 mod attempt;
 #[cfg(feature = "storage")]
 mod checkpoint;
 mod codebook;
+mod effort;
+mod glide;
 mod labeller;
 mod learning;
 mod owner;

@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::Shape;
 use super::attempt::Attempt;
 use super::codebook::Entries;
+use super::glide::Glides;
 use super::labeller::{Knowledge, Window};
 use super::pause::{Pace, Watch};
 use super::schedule::Schedule;
@@ -18,6 +19,7 @@ use crate::{Error, math};
 pub(super) struct Parts<'a> {
     pub schedule: &'a mut Schedule,
     pub signal: Signal<'a>,
+    pub glides: Glides<'a>,
     pub watch: Watch<'a>,
     pub entries: Entries<'a>,
     pub store: Store<'a>,
@@ -36,6 +38,7 @@ impl<'a> Parts<'a> {
     pub const fn lasting_words(shape: Shape) -> usize {
         words::<Schedule>(1)
             + Signal::words(shape)
+            + Glides::words(shape)
             + Watch::words(shape)
             + Entries::words(shape)
             + Store::words(shape)
@@ -57,6 +60,7 @@ impl<'a> Parts<'a> {
         Some(Self {
             schedule: arena.one()?,
             signal: Signal::cut(shape, arena)?,
+            glides: Glides::cut(shape, arena)?,
             watch: Watch::cut(shape, arena)?,
             entries: Entries::cut(shape, arena)?,
             store: Store::cut(shape, arena)?,
@@ -111,7 +115,7 @@ impl<'a> Prior<'a> {
     pub fn shorten_pauses(&mut self) {
         let short = Dwell::at_least(0.4 * self.pace().hold as f32);
         let links = self.links.get_mut(..self.header.links as usize).unwrap_or_default();
-        prior::retime(self.nodes, links, |dwell| match short {
+        prior::retime(self.nodes, links, &|dwell| match short {
             Ok(short) if dwell.is_open_ended() && short.mean() < dwell.mean() => {
                 short.in_stages(dwell.stages())
             }
@@ -119,6 +123,7 @@ impl<'a> Prior<'a> {
         });
     }
 
+    #[inline(never)]
     pub fn automaton(&self) -> Automaton<'_> {
         Automaton::condensed(self.nodes, math::row(self.links, self.header.links as usize, 0))
     }

@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::parts::Parts;
 use super::pause::Pace;
+use super::relevance::discounted;
 use super::teacher::Tables;
 use super::{Shape, Status};
 use crate::Verdict;
@@ -19,12 +20,16 @@ const FIRST_CYCLES: f32 = 8.0;
 const SAME: f32 = 0.65;
 /// With less overlap than this, the same labelling has found better boundaries.
 const UNCHANGED: f32 = 0.85;
-/// The clear verdicts that a labelling needs, in searches that it wins in a row.
-const WINS: u32 = 2;
+/// A clear verdict gives a labelling this many points, or one if its margin is narrow.
+const WIN: u32 = 2;
+/// About one right labelling in thirty has a margin this narrow, and half of the wrong ones.
+const NARROW: f32 = 0.07;
+/// The points that a labelling needs, from searches that it wins in a row.
+const NEEDED: u32 = 2 * WIN;
 /// The same once slow features have misled a search: the store forgets them only by halves.
-const WINS_WHEN_WARY: u32 = 3;
+const NEEDED_WHEN_WARY: u32 = 3 * WIN;
 /// The same if it does without a class, which may only be rare.
-const WINS_WITH_UNSEEN: u32 = 4;
+const NEEDED_WITH_UNSEEN: u32 = 4 * WIN;
 /// Searches that lead nowhere follow each other at once this many times.
 const EAGER: u32 = 4;
 /// Then the rests between them double, until the store is halved `2 ^ this` times in each.
@@ -44,17 +49,25 @@ pub(super) struct Schedule {
     rest: u32,
     /// Searches since the last news.
     streak: u32,
-    /// The proposal's clear verdicts.
-    wins: u32,
+    /// The proposal's points.
+    points: u32,
     /// Whether idle has been found to crowd out the rest, so that pauses are cut even with no model.
     cuts_pauses: u32,
     /// Whether slow features that say nothing have misled a search.
     is_wary: u32,
 }
 
+/// What the judge made of a search's winner.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ruling {
+    pub reason: Reason,
+    /// As in [`Grounds`](crate::search::Grounds).
+    pub margin: Option<f32>,
+}
+
 /// What a search found.
 pub(super) struct Finding<'a> {
-    pub reason: Reason,
+    pub ruling: Ruling,
     pub tables: Tables<'a>,
     /// The evidence weight to decode with.
     pub weight: f32,
@@ -71,7 +84,12 @@ impl Schedule {
 
     /// Whether there is a trusted model, and nothing that challenges it.
     pub fn is_settled(&self) -> bool {
-        self.status() == Status::Trusted && self.wins == 0
+        self.status() == Status::Trusted && self.points == 0
+    }
+
+    /// Whether the proposal has won a search, so that the next may confirm it.
+    pub fn has_favourite(&self) -> bool {
+        self.points > 0
     }
 
     pub fn cuts_pauses(&self) -> bool {
@@ -86,7 +104,7 @@ impl Schedule {
     fn begin(&mut self, shape: Shape, pace: Pace) {
         let cycles = if pace.hold > 0 { (FIRST_CYCLES * pace.period) as usize } else { usize::MAX };
         let due = cycles.max(*Shape::FRAMES.start()).min(shape.frames / 2);
-        (self.due, self.rest, self.streak, self.wins) = (due as u32, 0, 0, 0);
+        (self.due, self.rest, self.streak, self.points) = (due as u32, 0, 0, 0);
     }
 }
 
@@ -98,6 +116,7 @@ impl Parts<'_> {
         self.store.clear();
         self.proposal.clear();
         self.signal.forget();
+        self.glides.forget();
         self.entries.fade(0.0);
         self.entries.relevance.fill(1.0);
     }
@@ -125,8 +144,9 @@ impl Parts<'_> {
     }
 
     /// Acts on a search, and says whether the model is new. One that `was_misled` counts for nothing.
+    #[inline(never)]
     pub fn conclude(&mut self, shape: Shape, finding: &Finding<'_>, was_misled: bool) -> bool {
-        let (before, verdict) = (self.schedule.status(), finding.reason.verdict());
+        let (before, verdict) = (self.schedule.status(), finding.ruling.reason.verdict());
         if before != Status::Trusted && verdict != Verdict::Trusted && self.is_crowded_out(finding)
         {
             // The scaling and the codebook have learned little but idle too.
@@ -135,7 +155,7 @@ impl Parts<'_> {
             return false;
         }
         if was_misled {
-            (self.schedule.wins, self.schedule.is_wary) = (0, 1);
+            (self.schedule.points, self.schedule.is_wary) = (0, 1);
             self.proposal.clear();
         }
         let is_adopted = !was_misled && self.weigh(finding);
@@ -143,13 +163,13 @@ impl Parts<'_> {
         schedule.set(match verdict {
             _ if is_adopted => Status::Trusted,
             _ if before.gives_labels() => before,
-            Verdict::NoFit if finding.reason != Reason::Short => Status::NoFit,
+            Verdict::NoFit if finding.ruling.reason != Reason::Short => Status::NoFit,
             Verdict::Ambiguous => Status::Ambiguous,
             _ => Status::Learning,
         });
 
         let is_settled = schedule.is_settled();
-        let is_news = is_adopted || schedule.wins > 0 && verdict == Verdict::Trusted;
+        let is_news = is_adopted || schedule.points > 0 && verdict == Verdict::Trusted;
         schedule.streak = if is_news { 0 } else { schedule.streak.saturating_add(1) };
         let doublings = if is_settled {
             schedule.streak + SETTLED_REST
@@ -175,14 +195,14 @@ impl Parts<'_> {
             .filter(|&(class, _)| prior.is_open_ended(class))
             .map(|(_, frames)| frames)
             .sum();
-        let is_idle =
-            2.0 * idle > self.store.len() as f32 || finding.reason.verdict() == Verdict::NoFit;
+        let is_idle = 2.0 * idle > self.store.len() as f32
+            || finding.ruling.reason.verdict() == Verdict::NoFit;
         is_idle && self.priors[1].pace().hold > 0 && !self.schedule.cuts_pauses()
     }
 
     /// Sets the winner against the model and the proposal, and says whether it was adopted.
     fn weigh(&mut self, finding: &Finding<'_>) -> bool {
-        let (found, verdict) = (&finding.tables, finding.reason.verdict());
+        let (found, verdict) = (&finding.tables, finding.ruling.reason.verdict());
         let (overlap, schedule) = (found.overlap(&self.model.tables), &mut *self.schedule);
         let adds_class = found
             .classes
@@ -190,19 +210,25 @@ impl Parts<'_> {
             .zip(&*self.model.student.shares)
             .any(|(&frames, &share)| frames > 0.0 && share == 0.0);
         let upholds = schedule.status() == Status::Trusted && overlap > SAME && !adds_class;
-        let wins = if found.overlap(&self.proposal) > SAME { schedule.wins } else { 0 };
-        schedule.wins = match finding.reason {
-            Reason::Clear if !upholds => wins + 1,
-            Reason::Rival if !upholds => wins,
+        let points = if found.overlap(&self.proposal) > SAME { schedule.points } else { 0 };
+        let is_narrow = finding.ruling.margin.is_some_and(|margin| margin < NARROW);
+        schedule.points = match finding.ruling.reason {
+            Reason::Clear if !upholds => points.saturating_add(if is_narrow { 1 } else { WIN }),
+            Reason::Rival if !upholds => points,
             _ => 0,
         };
-        let needed = if schedule.is_wary() { WINS_WHEN_WARY } else { WINS };
-        let is_adopted =
-            schedule.wins >= if found.classes.contains(&0.0) { WINS_WITH_UNSEEN } else { needed };
+        let needed = if schedule.is_wary() { NEEDED_WHEN_WARY } else { NEEDED };
+        let is_adopted = schedule.points
+            >= if found.classes.contains(&0.0) { NEEDED_WITH_UNSEEN } else { needed };
         self.proposal.clear();
         if is_adopted {
-            schedule.wins = 0;
-            self.model.adopt(found, finding.weight, self.signal.scales());
+            schedule.points = 0;
+            let scales = self.signal.scales().zip(&*self.entries.relevance);
+            self.model.adopt(
+                found,
+                finding.weight,
+                scales.map(|(scale, &by)| discounted(scale, by)),
+            );
         } else if upholds && verdict == Verdict::Trusted && overlap < UNCHANGED {
             self.model.tables.take_over(found);
         } else if !upholds && verdict != Verdict::NoFit {

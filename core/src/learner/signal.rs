@@ -4,9 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Shape;
 use crate::arena::{Arena, words};
+use crate::math;
 use crate::scaling::{SATURATION, Scale};
 use crate::search::jump_level;
-use crate::{compact, math};
 
 /// Bins of the histogram of jumps, and the span of `ln size` that they cover.
 const BINS: usize = 96;
@@ -31,14 +31,19 @@ struct Feature {
     quiet: u16,
 }
 
+/// How often each size of jump has come. Aligned, it is cleared by words.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(4))]
+struct Jumps([u16; BINS]);
+
 pub(super) struct Signal<'a> {
-    jumps: &'a mut [u16; BINS],
+    jumps: &'a mut Jumps,
     features: &'a mut [Feature],
 }
 
 impl<'a> Signal<'a> {
     pub const fn words(shape: Shape) -> usize {
-        words::<u16>(BINS) + words::<Feature>(shape.features)
+        words::<Jumps>(1) + words::<Feature>(shape.features)
     }
 
     pub fn cut(shape: Shape, arena: &mut Arena<'a>) -> Option<Self> {
@@ -46,12 +51,17 @@ impl<'a> Signal<'a> {
     }
 
     pub fn forget(&mut self) {
-        self.jumps.fill(0);
+        *self.jumps = Jumps::zeroed();
         self.features.iter_mut().for_each(|feature| feature.frames = 0);
     }
 
     pub fn scales(&self) -> impl Iterator<Item = Scale> + Clone {
         self.features.iter().map(|feature| feature.scale)
+    }
+
+    /// The latest frame that [`Self::jump`] was given.
+    pub fn latest(&self) -> impl Iterator<Item = f32> {
+        self.features.iter().map(|feature| feature.previous[0])
     }
 
     /// A feature's scale, and its mean squared step as a fraction of its variance.
@@ -85,7 +95,7 @@ impl<'a> Signal<'a> {
             let offset = math::min(math::max(value - centre, -bound), bound);
             feature.variance = (1.0 - weight) * (feature.variance + weight * offset * offset);
             let gain =
-                if feature.variance > 1e-30 { compact::pow(feature.variance, -0.5) } else { 0.0 };
+                if feature.variance > 1e-30 { math::inverse_root(feature.variance) } else { 0.0 };
             feature.scale = Scale { centre: centre + weight * offset, gain };
         }
     }
@@ -118,9 +128,9 @@ impl<'a> Signal<'a> {
         if !follows {
             return 0;
         }
-        let place = compact::ln(size / self.features.len() as f32) / SPAN + 0.5;
+        let place = math::ln(size / self.features.len() as f32) / SPAN + 0.5;
         let bin = ((place * BINS as f32) as usize).min(BINS - 1);
-        let jumps = &mut *self.jumps;
+        let jumps = &mut self.jumps.0;
         if jumps[bin] == u16::MAX {
             jumps.iter_mut().for_each(|count| *count /= 2);
         }

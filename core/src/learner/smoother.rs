@@ -2,10 +2,10 @@
 
 use super::Shape;
 use crate::arena::Arena;
-use crate::decode::recursion::{self, Backward, Observation};
+use crate::decode::recursion::{self, Backward, Observation, SUM};
 use crate::kernel::Single;
+use crate::math;
 use crate::prior::{Automaton, Node};
-use crate::{compact, math};
 
 /// Which slots of a ring hold the frames that wait for their labels.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,8 +83,8 @@ impl<'a> Smoother<'a> {
         }
         let oldest = seen(0)?;
         match queue.released {
-            0 => compact::begin(prior, Node::start, oldest.classes, alpha),
-            _ => compact::forward(prior, oldest, previous, alpha),
+            0 => recursion::begin::<_, SUM>(Single, prior, Node::start, oldest.classes, alpha),
+            _ => recursion::forward::<_, SUM>(Single, prior, oldest, previous, alpha),
         }
         if !is_wanted {
             return None;

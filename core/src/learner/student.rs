@@ -7,11 +7,11 @@ use crate::arena::{Arena, words};
 use crate::error::ensure;
 use crate::model::Input;
 use crate::scaling::{Moments, Scale, Scaling};
-use crate::{Dense, Error, Model, Predictor, compact, math};
+use crate::{Dense, Error, Model, Predictor, math};
 
 /// One that was trained here shares the say with the table, which knows what no plane can divide.
 const FULLEST_SAY: f32 = 0.5;
-/// It has half of its full say after this many frames for each class.
+/// It has half of its full say about a class after this many frames of it.
 const MATURITY: f32 = 100.0;
 /// The first step size, the least that it falls to, and the frames for each class that halve it.
 const FIRST_RATE: f32 = 0.25;
@@ -106,10 +106,10 @@ impl<'a> Student<'a> {
         }
     }
 
-    /// How much say it has earned, from 0 to 1.
-    pub fn say(&self) -> f32 {
-        let Schooling { frames, fullest_say, .. } = *self.schooling;
-        fullest_say * frames / (frames + MATURITY * self.shares.len() as f32)
+    /// How much say it has earned about a class that has this share, from 0 to 1.
+    pub fn say(&self, share: f32) -> f32 {
+        let frames = self.schooling.frames * share;
+        self.schooling.fullest_say * frames / (frames + MATURITY)
     }
 
     pub fn is_grown(&self) -> bool {
@@ -126,7 +126,7 @@ impl<'a> Student<'a> {
     pub fn logarithms(&self, scaled: &[f32], logarithms: &mut [f32]) {
         self.predict(scaled, logarithms);
         for (q, share) in logarithms.iter_mut().zip(&*self.shares) {
-            *q = compact::ln((*q + DOUBT) / math::max(*share, DOUBT));
+            *q = math::ln((*q + DOUBT) / math::max(*share, DOUBT));
         }
     }
 

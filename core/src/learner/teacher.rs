@@ -3,11 +3,11 @@
 //! It labels frames for the predictor to learn from, as the search's winner does on the host. A
 //! predictor that learned from its own labels would slowly move the boundaries between classes.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
 use super::Shape;
 use crate::arena::{Arena, words};
-use crate::{Token, compact, math};
+use crate::{Token, math};
 
 /// A class's column of the table holds about this many of its latest frames.
 const MEMORY: f32 = 1024.0;
@@ -73,7 +73,7 @@ impl<'a> Tables<'a> {
                 *own = *new;
             }
         }
-        compact::copy(bytemuck::cast_slice(other.levels), bytemuck::cast_slice_mut(self.levels));
+        math::copy::<f32>(cast_slice(other.levels), cast_slice_mut(self.levels));
     }
 
     /// Counts part of a frame for a class.
@@ -108,19 +108,14 @@ impl<'a> Tables<'a> {
         }
     }
 
-    /// Each class's frames of a token's symbol, or nothing if it is missing.
-    pub fn row(&self, token: Token) -> &[f32] {
-        math::row(
-            self.symbols,
-            self.classes.len(),
-            token.symbol(usize::MAX).unwrap_or(u16::MAX.into()),
-        )
-    }
-
-    /// `ln p(symbol | class)`, from the symbol's [row](Self::row).
-    pub fn logarithm(&self, row: &[f32], class: usize) -> Option<f32> {
+    /// Writes `p(symbol | class)` for each class, unless the token is missing.
+    pub fn likelihoods(&self, token: Token, likelihoods: &mut [f32]) {
+        let Some(symbol) = token.symbol(usize::MAX) else { return };
         let granted = SMOOTHING * self.symbols.len() as f32 / self.classes.len() as f32;
-        Some(compact::ln((row.get(class)? + SMOOTHING) / (self.classes.get(class)? + granted)))
+        let counts = math::row(self.symbols, self.classes.len(), symbol).iter().zip(&*self.classes);
+        for (likelihood, (count, frames)) in likelihoods.iter_mut().zip(counts) {
+            *likelihood = (count + SMOOTHING) / (frames + granted);
+        }
     }
 
     /// `(p(level | change) / p(level | no change)) ^ weight`.
@@ -131,7 +126,7 @@ impl<'a> Tables<'a> {
         let usual = (all.changes + 0.5) / (all.frames + 1.0);
         let here = (level.changes + JUMP_SMOOTHING * usual) / (level.frames + JUMP_SMOOTHING);
         let odds = here / usual * (1.0 - usual) / math::max(1.0 - here, 1e-3);
-        if token.jump() > 0 { compact::pow(odds, JUMP_WEIGHT) } else { 1.0 }
+        if token.jump() > 0 { math::pow(odds, JUMP_WEIGHT) } else { 1.0 }
     }
 
     /// How alike two tables label the frames of this one, from 0 to 1: the mean over its classes of

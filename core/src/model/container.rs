@@ -46,7 +46,7 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// The tag of the `first` section tells the kind: a model, its integer form, or a prior.
     pub fn open(bytes: &'a [u8], first: Tag) -> Result<Self, Error> {
-        ensure(bytes.starts_with(&MAGIC), Error::NotAModel)?;
+        ensure(bytes.first_chunk() == Some(&MAGIC), Error::NotAModel)?;
         let header = bytes.get(..size_of::<Header>()).ok_or(Error::Truncated)?;
         let header: &Header = bytemuck::try_from_bytes(header).map_err(|_| Error::Alignment)?;
         ensure(header.version <= VERSION, Error::Version(header.version))?;
@@ -54,22 +54,27 @@ impl<'a> Reader<'a> {
         let (covered, checksum) = whole.split_last_chunk().ok_or(Error::Checksum)?;
         ensure(CHECKSUM.checksum(covered) == u32::from_le_bytes(*checksum), Error::Checksum)?;
         let rest = covered.get(size_of::<Header>()..).ok_or(Error::Malformed)?;
-        ensure(rest.starts_with(&first), Error::Kind).map(|()| Self { rest })
+        ensure(rest.first_chunk() == Some(&first), Error::Kind).map(|()| Self { rest })
     }
 
     /// The next section, which must have this tag.
     pub fn section<T: Pod>(&mut self, tag: Tag) -> Result<&'a [T], Error> {
-        let rest = self.rest.strip_prefix(&tag).ok_or(Error::Malformed)?;
-        let (length, rest) = rest.split_first_chunk().ok_or(Error::Malformed)?;
+        bytemuck::try_cast_slice(self.payload(tag).ok_or(Error::Malformed)?)
+            .map_err(|_| Error::Malformed)
+    }
+
+    fn payload(&mut self, tag: Tag) -> Option<&'a [u8]> {
+        let (_, rest) = self.rest.split_first_chunk().filter(|(own, _)| **own == tag)?;
+        let (length, rest) = rest.split_first_chunk()?;
         let length = u32::from_le_bytes(*length) as usize;
-        let payload = rest.get(..length).ok_or(Error::Malformed)?;
-        self.rest = rest.get(length.next_multiple_of(4)..).ok_or(Error::Malformed)?;
-        bytemuck::try_cast_slice(payload).map_err(|_| Error::Malformed)
+        let payload = rest.get(..length)?;
+        self.rest = rest.get(length.next_multiple_of(4)..)?;
+        Some(payload)
     }
 
     /// Whether the next section has this tag.
     pub fn is_at(&self, tag: Tag) -> bool {
-        self.rest.starts_with(&tag)
+        self.rest.first_chunk() == Some(&tag)
     }
 
     /// The next section, which must be text.

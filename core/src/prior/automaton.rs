@@ -173,6 +173,7 @@ impl<'a> Automaton<'a> {
     }
 
     /// The fraction of frames that have this class.
+    #[inline(never)]
     pub fn share(self, class: usize) -> f32 {
         self.nodes_of(class).map(Node::share).sum()
     }
@@ -209,6 +210,7 @@ impl<'a> Automaton<'a> {
     }
 
     /// The mean length of a run of any class.
+    #[inline(never)]
     pub fn mean_run(self) -> f32 {
         1.0 / self.nodes.iter().map(Node::rate).sum::<f32>()
     }

@@ -102,7 +102,8 @@ impl Dwell {
     }
 
     /// The mean length of a run.
-    #[inline]
+    #[cfg_attr(feature = "simd", inline)]
+    #[cfg_attr(not(feature = "simd"), inline(never))]
     pub fn mean(self) -> f32 {
         (f32::from(self.stages) - 1.0) / self.advance + 1.0 / self.exit
     }

@@ -20,7 +20,7 @@ pub(crate) fn condense(
     let needs = |most| nodes.iter().map(|node| node.dwell.stages().min(most)).sum::<usize>();
     let most = (1..=crate::limits::STAGES).rev().find(|&most| needs(most) <= states);
     let most = most.ok_or(Error::Shape)?;
-    retime(nodes, links.get_mut(..count).unwrap_or_default(), |dwell| dwell.in_stages(most));
+    retime(nodes, links.get_mut(..count).unwrap_or_default(), &|dwell| dwell.in_stages(most));
     Ok(count)
 }
 
@@ -30,7 +30,8 @@ fn copy<T: Copy>(from: &[T], to: &mut [T]) -> Result<usize, Error> {
 }
 
 /// Changes each node's duration. Runs keep their order, so the shares of the frames follow suit.
-pub(crate) fn retime(nodes: &mut [Node], links: &mut [Link], change: impl Fn(Dwell) -> Dwell) {
+#[inline(never)]
+pub(crate) fn retime(nodes: &mut [Node], links: &mut [Link], change: &dyn Fn(Dwell) -> Dwell) {
     let (mut shares, mut starts) = (0.0, 0.0);
     for (index, node) in nodes.iter_mut().enumerate() {
         let (old, new) = (node.dwell, change(node.dwell));

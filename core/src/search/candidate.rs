@@ -1,5 +1,7 @@
 //! Candidate labellings, and the pool that keeps the best distinct ones.
 
+use bytemuck::{bytes_of, cast_slice_mut};
+
 use super::Score;
 use super::memory::Sizes;
 use crate::arena::{Arena, words};
@@ -23,7 +25,8 @@ pub(super) const fn parameter_count(alphabet: usize, classes: usize) -> usize {
 }
 
 impl<'a, T> Parameters<'a, T> {
-    #[inline(always)]
+    #[cfg_attr(feature = "simd", inline(always))]
+    #[cfg_attr(not(feature = "simd"), inline(never))]
     pub fn of(mut all: &'a mut [T], classes: usize) -> Self {
         let mut take = |count| all.split_off_mut(..count).unwrap_or_default();
         let (warmth, tilt, changes) = (take(1), take(classes), take(Token::JUMP_LEVELS));
@@ -178,7 +181,7 @@ impl<'a> Candidates<'a> {
             self.count = (self.count + 1).min(self.scores.len());
         }
         let freed = twin.unwrap_or(self.count - 1);
-        insert(self.scores, &[new.score], rank, freed);
+        insert(cast_slice_mut(self.scores), bytes_of(&new.score), rank, freed);
         insert(self.labels, new.labels, rank, freed);
         if rank == 0 {
             math::copy(parameters, self.best);
@@ -188,7 +191,8 @@ impl<'a> Candidates<'a> {
 }
 
 /// Puts `record` at place `at`, moving later records down over the one at `freed`.
-fn insert<T: Copy>(records: &mut [T], record: &[T], at: usize, freed: usize) {
+#[inline(never)]
+fn insert(records: &mut [u8], record: &[u8], at: usize, freed: usize) {
     let len = record.len();
     for place in (at..freed).rev() {
         let both = [place, place + 1].map(|place| place * len..(place + 1) * len);

@@ -115,7 +115,7 @@ impl Search {
                     Stage::Propose(0)
                 }
                 &mut Stage::Rank(number) if number < Move::count(classes) => {
-                    ready!(budget.spend(16 * classes * classes));
+                    ready!(budget.spend(24 * classes * classes));
                     RankedMove::offer(memory.ranked, number, &memory.tally);
                     Stage::Rank(number + 1)
                 }

@@ -8,7 +8,7 @@ use core::task::{Poll, ready};
 use bytemuck::Zeroable;
 
 use super::Problem;
-use super::pairs::{lags, recount};
+use super::pairs::{Recounting, lags};
 use crate::kernel::Lanes;
 use crate::{Budget, math};
 
@@ -20,8 +20,8 @@ pub(super) struct Matching {
     round: usize,
     /// The next row of the counts: lag by lag if they are kept, and symbol by symbol if not.
     row: usize,
-    /// Whether that row's symbol has had its pairs recounted.
-    is_counted: bool,
+    /// Of that row's symbol.
+    recounting: Recounting,
 }
 
 /// The lanes' memory: `table` and `update` have a cell for each symbol and class, `ahead` and
@@ -53,10 +53,8 @@ impl Matching {
                 true => (self.row % lag_count, self.row / lag_count),
                 false => (self.row / alphabet, self.row % alphabet),
             };
-            if recounts && !self.is_counted {
-                ready!(budget.spend(problem.stream.tokens.len()));
-                recount(problem.stream, &lags, symbol, recounted);
-                self.is_counted = true;
+            if recounts && lag == 0 {
+                ready!(self.recounting.step((problem.stream, &lags), symbol, recounted, budget));
             }
             ready!(budget.spend((3 * alphabet + 2 * classes) * classes));
             if self.row == 0 {
@@ -69,7 +67,7 @@ impl Matching {
             };
             let label_pairs = math::row(problem.label_pairs, classes * classes, lag);
             explain_row(lanes, symbol, counts, label_pairs, &mut tables);
-            (self.row, self.is_counted) = (self.row + 1, lag + 1 < lag_count);
+            (self.row, self.recounting) = (self.row + 1, Recounting::default());
             if self.row == lag_count * alphabet {
                 for (entry, update) in tables.table.iter_mut().zip(&*tables.update) {
                     *entry = lanes
@@ -131,7 +129,8 @@ fn explain_row<L: Lanes>(
 }
 
 /// Scales each class's column of `table` to sum to one, and leaves the former sums in `totals`.
-#[inline(always)]
+#[cfg_attr(feature = "simd", inline(always))]
+#[cfg_attr(not(feature = "simd"), inline(never))]
 pub(super) fn normalise_columns<L: Lanes>(lanes: L, table: &mut [L::Cell], totals: &mut [L::Cell]) {
     totals.fill(lanes.splat(LEAST).into());
     for row in math::rows(table, totals.len()) {

@@ -41,6 +41,7 @@ pub(crate) use pairs::MOST_LAGS;
 pub use problem::{Effort, Known, Problem, Stream};
 pub use rivals::Alternative;
 pub use score::Score;
+pub(crate) use sluggish::Variogram;
 pub use sluggish::is_sluggish;
 pub use train::{Lesson, Pace, Training};
 pub(crate) use verdict::Judging;

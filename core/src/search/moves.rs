@@ -50,6 +50,7 @@ impl Move {
         Self::count(classes).min(classes * (1 + classes))
     }
 
+    #[inline(never)]
     pub fn numbered(number: usize, classes: usize) -> Self {
         let classes = classes.max(1);
         let (group, class) = (number / classes, number % classes);

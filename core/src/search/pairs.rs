@@ -4,11 +4,11 @@ use core::task::{Poll, ready};
 
 use super::{Problem, Stream};
 use crate::arena::Arena;
-use crate::decode::recursion::{self, Observation};
+use crate::decode::recursion::{self, Observation, SUM};
 use crate::decode::sweep::Table;
 use crate::kernel::Single;
 use crate::prior::{Automaton, Node};
-use crate::{Budget, Error, Token, compact, math};
+use crate::{Budget, Error, Token, math};
 
 /// The most lags that pairs are counted at.
 pub(crate) const MOST_LAGS: usize = 7;
@@ -50,6 +50,7 @@ impl LabelPairs {
     }
 
     /// Works towards `pairs`.
+    #[inline(never)]
     pub fn step(
         &mut self,
         prior: Automaton<'_>,
@@ -68,12 +69,18 @@ impl LabelPairs {
                 (0..)
                     .zip(&mut *evidence)
                     .for_each(|(class, e)| *e = f32::from(class == self.class));
-                compact::begin(prior, Node::share, evidence, rows.row(0));
+                recursion::begin::<_, SUM>(Single, prior, Node::share, evidence, rows.row(0));
                 evidence.fill(1.0);
                 self.mass = prior.share(self.class);
             }
             let (previous, next) = rows.pair(self.lag % 2, (self.lag + 1) % 2);
-            compact::forward(prior, Observation { classes: evidence, change: 1.0 }, previous, next);
+            recursion::forward::<_, SUM>(
+                Single,
+                prior,
+                Observation { classes: evidence, change: 1.0 },
+                previous,
+                next,
+            );
             self.mass = math::max(self.mass * recursion::total(Single, next), 1e-20);
             self.lag += 1;
             if let Some(index) = lags.iter().position(|&lag| lag == self.lag) {
@@ -90,21 +97,41 @@ impl LabelPairs {
     }
 }
 
-/// Counts the symbols that come each of `lags` after `symbol`, as `pairs[lag][later]`.
-#[inline(never)]
-pub(super) fn recount(stream: Stream<'_>, lags: &[usize], symbol: usize, pairs: &mut [f32]) {
-    math::row_mut(pairs, lags.len() * stream.alphabet, 0).fill(0.0);
-    for mut tokens in stream.sequences.iter().filter_map(|range| stream.tokens.get(range)) {
-        while let Some(at) = tokens.iter().position(|token| token.is(symbol)) {
-            tokens = tokens.get(at + 1..).unwrap_or_default();
-            for (lag, pairs) in lags.iter().zip(math::rows_mut(pairs, stream.alphabet)) {
-                let later = tokens.get(lag - 1).and_then(|token| token.symbol(pairs.len()));
-                later
-                    .and_then(|later| pairs.get_mut(later))
-                    .into_iter()
-                    .for_each(|count| *count += 1.0);
+/// Counts the symbols that come each of `lags` after one symbol, as `pairs[lag][later]`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Recounting {
+    /// The next frame to look at.
+    frame: usize,
+}
+
+impl Recounting {
+    /// Once it is ready, further steps do nothing.
+    #[inline(never)]
+    pub fn step(
+        &mut self,
+        (stream, lags): (Stream<'_>, &[usize]),
+        symbol: usize,
+        pairs: &mut [f32],
+        budget: &mut Budget,
+    ) -> Poll<()> {
+        if self.frame == 0 {
+            math::row_mut(pairs, lags.len() * stream.alphabet, 0).fill(0.0);
+        }
+        for range in stream.sequences.iter() {
+            while let Some([first, rest @ ..]) = stream.tokens.get(self.frame..range.end) {
+                let is_met = first.is(symbol);
+                let others = rest.iter().take_while(|token| !token.is(symbol)).count();
+                ready!(budget.spend(others + 2 * lags.len()));
+                self.frame += 1 + others;
+                let rows = math::rows_mut(pairs, stream.alphabet);
+                for (lag, pairs) in lags.iter().zip(rows).take_while(|_| is_met) {
+                    let later = rest.get(lag - 1).and_then(|token| token.symbol(pairs.len()));
+                    let count = later.and_then(|later| pairs.get_mut(later));
+                    count.into_iter().for_each(|count| *count += 1.0);
+                }
             }
         }
+        Poll::Ready(())
     }
 }
 

@@ -70,7 +70,10 @@ impl Polishing {
                 ready!(self.sweep_sequence(lanes, problem, work, budget));
             }
             if let Some(range) = problem.stream.sequences.get(self.begun) {
-                self.sweep = Sweep::new(range.len(), rows).unwrap_or_default();
+                let is_read = self.round >= problem.effort.light_rounds
+                    || (self.round + self.begun).is_multiple_of(2);
+                let frames = if is_read { range.len() } else { 0 };
+                self.sweep = Sweep::new(frames, rows).unwrap_or_default();
                 self.begun += 1;
             } else {
                 (self.round, self.begun) = (self.round + 1, 0);
@@ -142,6 +145,7 @@ impl Polishing {
         let (tokens, classes) =
             (stream.tokens.get(range.clone()).unwrap_or_default(), prior.classes());
         let is_last_round = self.round + 1 == problem.effort.polishing_rounds;
+        let stands_for = if self.round < problem.effort.light_rounds { 2.0 } else { 1.0 };
         let mut rows = Table::new(work.rows, recursion::row_len(prior));
         loop {
             ready!(budget.spend(recursion::cost(prior)));
@@ -175,7 +179,7 @@ impl Polishing {
                     if let Some(changes) =
                         later.and_then(|later| work.parameters.changes.get_mut(later.jump()))
                     {
-                        lanes.add_product(changes, visit.change, lanes.splat(1.0));
+                        lanes.add_product(changes, visit.change, lanes.splat(stands_for));
                     }
                     if is_last_round {
                         let likelihood = if later.is_some() {

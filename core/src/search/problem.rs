@@ -35,6 +35,9 @@ pub struct Effort {
     pub matching_rounds: usize,
     /// Rounds of EM on the automaton for each candidate.
     pub polishing_rounds: usize,
+    /// The first this many of those read only every other sequence, in turn. That suits many
+    /// sequences that each hold every class.
+    pub light_rounds: usize,
     /// Relabellings of the best candidate that are polished in each generation.
     pub moves: usize,
     /// The most generations. They end sooner if one leaves the best candidate unchanged.
@@ -59,6 +62,7 @@ impl Effort {
         starts: 32,
         matching_rounds: 60,
         polishing_rounds: 15,
+        light_rounds: 0,
         moves: 16,
         generations: 4,
         kept: 8,
@@ -104,7 +108,7 @@ impl Problem<'_> {
             && self.label_pairs.len() == LabelPairs::len(self.prior)
             && self.weight > 0.0
             && self.effort.kept > 0
-            && self.effort.polishing_rounds > 0
+            && self.effort.polishing_rounds > self.effort.light_rounds
             && (self.effort.starts > 0 || !self.hint.is_empty());
         ensure(fits, Error::Shape)
     }

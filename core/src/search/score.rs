@@ -8,7 +8,7 @@ use super::candidate::count_pairs;
 use super::pairs::lags;
 use super::tally::{ClassRuns, PLAUSIBLE_DRIFT, Tally};
 use super::{Known, Problem};
-use crate::{Budget, compact, math};
+use crate::{Budget, math};
 
 /// How well a candidate fits. Likelihoods and divergences are in nats for each frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -73,12 +73,12 @@ impl Score {
         let contradicted = problem.known.iter().filter(contradicts).count() as u32;
         let shares = tally.classes.iter().map(|class| class.frames / frames);
         Self {
-            gain: gain / frames - compact::ln(prior.survival()),
+            gain: gain / frames - math::ln(prior.survival()),
             mismatch,
             allowance: tally.classes.iter().zip(tilt).enumerate().map(allowance).sum::<f32>()
                 / frames,
             penalty: Self::CONTRADICTION * problem.weight * contradicted as f32,
-            entropy: shares.map(|share| -share * compact::ln(share)).sum(),
+            entropy: shares.map(|share| -share * math::ln(share)).sum(),
             contradicted,
         }
     }
@@ -125,10 +125,8 @@ impl Mismatch {
                 tilt.iter().flat_map(|earlier| tilt.iter().map(move |later| earlier * later));
             let allowed: f32 =
                 expected.iter().zip(tilts).filter(|(_, tilt)| *tilt > 0.0).map(|(p, _)| p).sum();
-            let terms = found
-                .iter()
-                .zip(expected)
-                .map(|(f, p)| f * compact::ln(f * allowed / (p + LENIENCE)));
+            let terms =
+                found.iter().zip(expected).map(|(f, p)| f * math::ln(f * allowed / (p + LENIENCE)));
             (self.total, self.index) = (self.total + terms.sum::<f32>(), self.index + 1);
         }
         Poll::Ready(self.total / math::max(self.counted, 1.0))

@@ -24,6 +24,7 @@ pub(super) fn is_flat(problem: &Problem<'_>, number: usize) -> bool {
 }
 
 /// Turns a matched table into start `number`, or replaces it with another kind of start.
+#[inline(always)]
 pub(super) fn complete(
     problem: &Problem<'_>,
     number: usize,

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::arena::{Arena, words};
 use crate::prior::{Automaton, runs};
-use crate::{Sequences, compact, math};
+use crate::{Sequences, math};
 
 /// The [drift](ClassRuns::drift) of a duration that was stated 30% too short.
 pub(super) const PLAUSIBLE_DRIFT: f32 = 0.13;
@@ -27,6 +27,7 @@ pub(super) struct ClassRuns {
 }
 
 impl ClassRuns {
+    #[inline(never)]
     pub fn mean(self) -> f32 {
         if self.whole > 0.0 { self.sum / self.whole } else { self.frames / self.runs.max(1.0) }
     }
@@ -36,8 +37,7 @@ impl ClassRuns {
         /// An open-ended run's nominal mean is about this many times its minimum.
         const NOMINAL: f32 = 4.75;
         let ratio = mean.max(0.5) / self.expected;
-        let log =
-            compact::ln(if self.open_ended != 0 { (ratio * NOMINAL).min(1.0) } else { ratio });
+        let log = math::ln(if self.open_ended != 0 { (ratio * NOMINAL).min(1.0) } else { ratio });
         log * log
     }
 }
@@ -98,6 +98,7 @@ impl<'a> Tally<'a> {
     }
 
     /// The prior's probability that a run of `to` follows one of `from`.
+    #[inline(never)]
     pub fn probability(&self, from: usize, to: usize) -> f32 {
         self.expected.get(from * self.classes.len() + to).copied().unwrap_or(0.0)
     }
@@ -110,7 +111,7 @@ impl<'a> Tally<'a> {
         let total = self.successors(class).sum::<f32>();
         let taken = self.successors(class).enumerate().filter(|&(_, count)| count > 0.0);
         let terms = taken.filter_map(|(next, count)| {
-            Some(count / total * compact::ln(count / total / (probability(next)? + LENIENCE)))
+            Some(count / total * math::ln(count / total / (probability(next)? + LENIENCE)))
         });
         terms.sum::<f32>().max(0.0)
     }

@@ -9,7 +9,7 @@ use super::{Candidate, Problem};
 use crate::arena::Arena;
 use crate::error::ensure;
 use crate::prior::Automaton;
-use crate::{Budget, Error, compact};
+use crate::{Budget, Error, math};
 
 /// How far a fit can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -207,7 +207,7 @@ impl Judging {
         let grounds = Grounds {
             runs: mean(seen().map(|(_, runs)| runs.runs)),
             clarity: clarity(problem, winner),
-            drift: compact::pow(mean(tight.map(|runs| runs.drift(runs.mean()))), 0.5),
+            drift: math::pow(mean(tight.map(|runs| runs.drift(runs.mean()))), 0.5),
             disorder: mean(seen().map(disorder)),
             margin: rival.map(|rival| rival.margin),
             disagreement,
@@ -252,9 +252,7 @@ fn clarity(problem: &Problem<'_>, winner: Candidate<'_>) -> f32 {
     let (prior, classes) = (problem.prior, problem.prior.classes().max(1));
     let adjacent = problem.label_pairs.iter().take(classes * classes).enumerate();
     let information: f32 = adjacent
-        .map(|(at, &p)| {
-            p * compact::ln(p / (prior.share(at / classes) * prior.share(at % classes)))
-        })
+        .map(|(at, &p)| p * math::ln(p / (prior.share(at / classes) * prior.share(at % classes))))
         .sum();
     let chance = 0.5 * problem.weight * (problem.stream.alphabet * (classes - 1)) as f32
         / winner.labels.len() as f32;

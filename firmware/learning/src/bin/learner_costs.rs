@@ -24,7 +24,7 @@ const SHAPE: Shape = match option_env!("LEARNER_SHAPE") {
 };
 const M: usize = SHAPE.features;
 /// The units of work in a slice.
-const SLICE: usize = 4000;
+const SLICE: usize = 6500;
 static LEARNER: ConstStaticCell<Learner<M, { SHAPE.words() }>> =
     ConstStaticCell::new(Learner::new());
 
