@@ -4,19 +4,19 @@ use embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
 };
 use labelfree::Prior;
-use labelfree_core::learner::{CheckpointError, Learner, Shape, Slots, Status};
+use labelfree_core::learner::{CheckpointError, Learner, Restored, Shape, Slots, Status};
 
 use crate::learner::{SHAPE, feed, frames, started};
 use crate::support::names;
 
 #[derive(Clone)]
-struct Flash {
-    bytes: Vec<u8>,
+pub struct Flash {
+    pub bytes: Vec<u8>,
     /// The bytes that it will still erase or write.
     power: usize,
 }
 
-fn blank(shape: Shape) -> Slots<Flash> {
+pub fn blank(shape: Shape) -> Slots<Flash> {
     let bytes = vec![0xFF; Flash::ERASE_SIZE + Slots::<Flash>::bytes(shape)];
     Slots { flash: Flash { bytes, power: usize::MAX }, offset: Flash::ERASE_SIZE as u32 }
 }
@@ -70,11 +70,11 @@ fn a_restored_learner_goes_on_as_the_saved_one_does() {
     let frames = frames(50, 1);
     for (at, status) in [(1000, Status::Learning), (9000, Status::Trusted)] {
         let (mut saved, mut restored, mut slots) = (started(1), started(2), blank(SHAPE));
-        assert_eq!(restored.restore(&mut slots), Ok(false));
+        assert_eq!(restored.restore(&mut slots), Ok(Restored::Blank));
         feed(&mut saved, &frames[..at], usize::MAX);
         saved.save(&mut slots).unwrap();
         saved.skip(0);
-        assert_eq!((restored.restore(&mut slots), restored.status()), (Ok(true), status));
+        assert_eq!((restored.restore(&mut slots), restored.status()), (Ok(Restored::Done), status));
         let expected = feed(&mut saved, &frames[at..], usize::MAX);
         assert!(!expected.is_empty());
         assert_eq!(feed(&mut restored, &frames[at..], usize::MAX), expected);
@@ -108,7 +108,7 @@ fn power_lost_at_any_byte_leaves_the_previous_checkpoint() {
         for power in 0.. {
             let mut torn = Slots { flash: Flash { power, ..slots.flash.clone() }, ..slots };
             let is_saved = new.save(&mut torn).is_ok();
-            assert_eq!(restored.restore(&mut torn), Ok(true));
+            assert_eq!(restored.restore(&mut torn), Ok(Restored::Done));
             assert!(
                 image_of(&mut restored) == *if is_saved { &whole } else { &old },
                 "after {power} bytes"
@@ -126,9 +126,33 @@ fn power_lost_at_any_byte_leaves_the_previous_checkpoint() {
 fn another_priors_checkpoint_and_slots_that_do_not_fit_are_refused() {
     let mut slots = blank(TINY);
     tiny(9.0, 10).save(&mut slots).unwrap();
-    assert_eq!(tiny(5.0, 0).restore(&mut slots), Ok(false));
+    assert_eq!(tiny(5.0, 0).restore(&mut slots), Ok(Restored::Foreign));
     for offset in [4, 2048] {
         slots.offset = offset;
         assert_eq!(tiny(9.0, 0).save(&mut slots), Err(CheckpointError::Layout));
+    }
+}
+
+#[test]
+fn a_truncated_altered_or_newer_checkpoint_is_refused_with_the_reason() {
+    let mut slots = blank(TINY);
+    tiny(9.0, 10).save(&mut slots).unwrap();
+    let (start, length) = (slots.offset as usize, TINY.checkpoint_bytes());
+    let restored = |change: &dyn Fn(&mut [u8])| {
+        let (mut slots, mut learner) =
+            (Slots { flash: slots.flash.clone(), ..slots }, tiny(9.0, 3));
+        change(&mut slots.flash.bytes[start..start + length]);
+        let restored = learner.restore(&mut slots).unwrap();
+        assert_eq!(learner.progress().frames, 3, "{restored:?} changed the learner");
+        restored
+    };
+    for at in 1..length {
+        assert_eq!(restored(&|bytes| bytes[at..].fill(0xFF)), Restored::Truncated, "cut at {at}");
+        let expected = match at {
+            4..8 => Restored::Newer(1 ^ 2 << (8 * (at - 4))),
+            8..12 => Restored::Foreign,
+            _ => Restored::Altered,
+        };
+        assert_eq!(restored(&|bytes| bytes[at] ^= 2), expected, "changed at {at}");
     }
 }

@@ -2,7 +2,10 @@
 
 use labelfree::pretrain::Pretrained;
 use labelfree::{Decode, Model, Recording, Verdict};
+use labelfree_core::Budget;
+use labelfree_core::learner::{Learner, Restored, Shape, Status};
 
+use crate::checkpoints::blank;
 use crate::support::{assert_close, stored_model};
 
 #[test]
@@ -47,4 +50,29 @@ fn pretrained_layers_of_version_1_open_and_so_does_a_model_on_top_of_them() {
         assert_eq!(labels[usize::from(prediction.labels[frame])], label);
         assert_close(prediction.confidence[frame], confidence, 1e-3);
     }
+}
+
+#[test]
+fn a_checkpoint_of_version_1_answers_at_once_and_learns_on() {
+    const SHAPE: Shape =
+        Shape { features: 2, classes: 3, states: 9, symbols: 9, frames: 512, lag: 0 };
+    const PHASES: [([f32; 2], usize); 3] = [([0.0, 0.0], 20), ([2.0, 0.0], 4), ([1.0, 2.0], 9)];
+    let (bytes, mut slots) = (include_bytes!("stored/version-1.checkpoint"), blank(SHAPE));
+    assert_eq!(&bytes[..8], b"LFCP\x01\0\0\0");
+    slots.flash.bytes[slots.offset as usize..][..bytes.len()].copy_from_slice(bytes);
+    let mut learner = Learner::<2, { SHAPE.words() }>::new();
+    learner.start(SHAPE, stored_model().prior().automaton(), 0).unwrap();
+    assert_eq!(
+        (learner.restore(&mut slots), learner.status()),
+        (Ok(Restored::Done), Status::Trusted)
+    );
+
+    while learner.progress().searches == 0 && learner.progress().frames < 50_000 {
+        for (class, (frame, lasts)) in PHASES.into_iter().enumerate() {
+            let last = (0..lasts).filter_map(|_| learner.push(&frame)).last();
+            assert_eq!(last.map(|label| label.class), Some(class));
+            Budget::finish(|budget| learner.work(*budget));
+        }
+    }
+    assert_eq!((learner.progress().searches, learner.status()), (1, Status::Trusted));
 }

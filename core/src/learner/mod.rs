@@ -55,6 +55,8 @@ mod relevance;
 mod schedule;
 mod shape;
 mod signal;
+#[cfg(feature = "storage")]
+mod slots;
 mod smoother;
 mod status;
 mod store;
@@ -62,9 +64,11 @@ mod student;
 mod teacher;
 
 #[cfg(feature = "storage")]
-pub use checkpoint::{CheckpointError, Slots};
+pub use checkpoint::{CheckpointError, Restored};
 pub use labeller::Label;
 pub use learning::Learning;
 pub use owner::Learner;
 pub use shape::Shape;
+#[cfg(feature = "storage")]
+pub use slots::Slots;
 pub use status::{Progress, Status};

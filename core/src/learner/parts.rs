@@ -93,7 +93,7 @@ impl<'a> Prior<'a> {
         shape.classes * shape.classes.saturating_sub(1)
     }
 
-    pub const fn words(shape: Shape) -> usize {
+    const fn words(shape: Shape) -> usize {
         words::<Header>(1) + words::<Node>(shape.classes) + words::<Link>(Self::most_links(shape))
     }
 

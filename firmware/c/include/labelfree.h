@@ -135,6 +135,18 @@ typedef struct {
 // A callback of a `labelfree_flash` failed, or is null.
 #define LABELFREE_FLASH_FAILED -6
 
+// The checkpoint is refused: it was not written to its end.
+#define LABELFREE_TRUNCATED 2
+
+// The checkpoint is refused: its checksum does not hold, or the slot holds something else.
+#define LABELFREE_ALTERED 3
+
+// The checkpoint is refused: only a later release reads its format.
+#define LABELFREE_NEWER 4
+
+// The checkpoint is refused: it is of another shape or prior.
+#define LABELFREE_FOREIGN 5
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -145,8 +157,8 @@ extern "C" {
 // `learner` is all zeros or has been started, and the callbacks do as `labelfree_flash` says.
 labelfree_status labelfree_learner_save(labelfree_learner *learner, const labelfree_flash *flash);
 
-// Goes on from the newest checkpoint of the same shape and prior. If there is none, it returns
-// `LABELFREE_WAITING`, and the learner stays as it was.
+// Goes on from the newest sound checkpoint. If there is none, the learner stays as it was, and the
+// status is positive: `LABELFREE_WAITING` for erased slots, or the reason for a refusal.
 //
 // # Safety
 // `learner` is all zeros or has been started, and the callbacks do as `labelfree_flash` says.

@@ -3,13 +3,21 @@
 use core::ffi::c_void;
 
 use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
-use labelfree_core::learner::Slots;
+use labelfree_core::learner::{Restored, Slots};
 
 use crate::boundary::{Handle, LABELFREE_WAITING, Outcome, check, labelfree_status, status};
 use crate::learner::{Started, labelfree_learner};
 
 /// A callback of a `labelfree_flash` failed, or is null.
 pub const LABELFREE_FLASH_FAILED: labelfree_status = labelfree_status(-6);
+/// The checkpoint is refused: it was not written to its end.
+pub const LABELFREE_TRUNCATED: labelfree_status = labelfree_status(2);
+/// The checkpoint is refused: its checksum does not hold, or the slot holds something else.
+pub const LABELFREE_ALTERED: labelfree_status = labelfree_status(3);
+/// The checkpoint is refused: only a later release reads its format.
+pub const LABELFREE_NEWER: labelfree_status = labelfree_status(4);
+/// The checkpoint is refused: it is of another shape or prior.
+pub const LABELFREE_FOREIGN: labelfree_status = labelfree_status(5);
 
 /// Two slots of flash, numbered 0 and 1, that can be erased apart. Reads and writes are of 256
 /// bytes, at multiples of that. Each callback returns whether it succeeded.
@@ -128,8 +136,8 @@ pub unsafe extern "C" fn labelfree_learner_save(
     })
 }
 
-/// Goes on from the newest checkpoint of the same shape and prior. If there is none, it returns
-/// `LABELFREE_WAITING`, and the learner stays as it was.
+/// Goes on from the newest sound checkpoint. If there is none, the learner stays as it was, and the
+/// status is positive: `LABELFREE_WAITING` for erased slots, or the reason for a refusal.
 ///
 /// # Safety
 /// `learner` is all zeros or has been started, and the callbacks do as `labelfree_flash` says.
@@ -141,8 +149,13 @@ pub unsafe extern "C" fn labelfree_learner_restore(
     status(|| {
         // SAFETY: by the contract.
         let (own, mut slots) = unsafe { with_slots(learner, flash) }?;
-        let is_restored =
-            own.learning.restore(&mut slots, own.memory).map_err(|_| LABELFREE_FLASH_FAILED)?;
-        is_restored.then_some(()).ok_or(LABELFREE_WAITING)
+        match own.learning.restore(&mut slots, own.memory).map_err(|_| LABELFREE_FLASH_FAILED)? {
+            Restored::Done => Ok(()),
+            Restored::Blank => Err(LABELFREE_WAITING),
+            Restored::Truncated => Err(LABELFREE_TRUNCATED),
+            Restored::Altered => Err(LABELFREE_ALTERED),
+            Restored::Newer(_) => Err(LABELFREE_NEWER),
+            Restored::Foreign => Err(LABELFREE_FOREIGN),
+        }
     })
 }

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use embedded_storage::nor_flash::{ErrorType, NorFlash, ReadNorFlash};
 use labelfree::Prior;
 use labelfree_core::Budget;
-use labelfree_core::learner::{Learner, Shape, Slots, Status};
+use labelfree_core::learner::{Learner, Restored, Shape, Slots, Status};
 use labelfree_fuzz::CHECKSUM;
 
 const SHAPE: Shape = Shape { frames: 256, symbols: 6, states: 9, lag: 2, ..Shape::new(1, 3) };
@@ -98,15 +98,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let at = 4 * usize::from(u16::from_le_bytes([low, high])) % SEAL;
         flash.0[at..at + 4].copy_from_slice(&[a, b, c, d]);
     }
-    // A CRC is linear, so it changes by the same amount whatever was summed before these bytes.
-    let [old, new] = [original, &flash].map(|flash| CHECKSUM.checksum(&flash.0[..SEAL + 4]));
-    flash.0[SEAL + 4..]
-        .iter_mut()
-        .zip((old ^ new).to_le_bytes())
-        .for_each(|(byte, by)| *byte ^= by);
+    let checksum = CHECKSUM.checksum(&flash.0[..SEAL + 4]);
+    flash.0[SEAL + 4..SEAL + 8].copy_from_slice(&checksum.to_le_bytes());
 
     let (mut learner, mut slots) = (started(), Slots { flash, offset: 0 });
-    let is_restored = learner.restore(&mut slots).unwrap();
+    let is_restored = learner.restore(&mut slots).unwrap() == Restored::Done;
     assert!(is_restored || slots.flash.0 != original.0);
     feed(&mut learner, 8 * CYCLE, if which < 128 { 200 } else { 20_000 });
     _ = learner.push_known(&[1.0], 2);

@@ -3,7 +3,7 @@
 #![no_std]
 #![no_main]
 
-use labelfree_core::learner::{Learner, Shape, Slots, Status};
+use labelfree_core::learner::{Learner, Restored, Shape, Slots, Status};
 use labelfree_core::prior::{Builder, Dwell, Link, Node};
 use labelfree_core::{Budget, Error};
 use learning::{Machine, Marks, Phase, RamFlash};
@@ -46,8 +46,8 @@ fn main() -> ! {
     let mut marks = Marks::default();
     for boot in 1..=2 {
         defmt::unwrap!(start(learner));
-        let is_restored = learner.restore(&mut slots) == Ok(true);
-        defmt::info!("boot {}: {}, restored: {}", boot, learner.status(), is_restored);
+        let restored = learner.restore(&mut slots).ok();
+        defmt::info!("boot {}: {}, restored: {}", boot, learner.status(), restored);
         let mut models = 0;
         for _ in 0..5000 {
             let (frame, truth) = pump.read();
@@ -63,7 +63,7 @@ fn main() -> ! {
                 defmt::assert!(learner.save(&mut slots).is_ok());
             }
         }
-        defmt::assert_eq!(is_restored, boot == 2);
+        defmt::assert_eq!(restored == Some(Restored::Done), boot == 2);
     }
     defmt::info!("{}, with {}% of its labels wrong", learner.status(), marks.error());
     board::exit(learner.status() == Status::Trusted && marks.error() <= 5)
