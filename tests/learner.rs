@@ -219,6 +219,13 @@ fn features_that_wander_flip_or_glide_do_not_mislead_it() {
 }
 
 #[test]
+fn clean_features_of_a_mostly_idle_machine_are_not_taken_for_sluggish() {
+    let machine = Scenario::random(Kind::Idle, 7).machine;
+    let replay = replayed(&machine.prior().unwrap(), &machine.record(14, 7).inputs);
+    assert_eq!(replay.status(), Status::Trusted);
+}
+
+#[test]
 fn the_smallest_slices_still_reach_a_symmetric_verdict() {
     const SHAPE: Shape = Shape { frames: 256, ..Shape::new(1, 2) };
     let prior = Prior::from_matrix(names(2), &[9.0, 1.0, 1.0, 9.0]).unwrap();

@@ -75,6 +75,7 @@ impl defmt::Format for Kernel {
 ///
 /// Only code that is inlined into `$body` gets the instruction set, so functions generic over
 /// [`Lanes`] are `#[inline(always)]` and use `for` loops, not closures, around vector operations.
+/// Without the `simd` feature that buys nothing, so the larger ones are then never inlined, to save flash.
 macro_rules! dispatch {
     ($kernel:expr, $lanes:ident => $body:expr) => {
         match $kernel.0 {

@@ -16,8 +16,9 @@ use crate::search::{
 };
 use crate::{Budget, Error, Kernel, Sequences, math};
 
-/// A cycle that follows nothing but a feature that flips by itself reaches a clarity of about 0.2.
-const WARY_CLARITY: f32 = 0.25;
+/// The least clarity, which is above the host's. A cycle that follows nothing but a feature that
+/// flips by itself reaches 0.2, and of the models below this about one in ten loses a class.
+const LEAST_CLARITY: f32 = 1.0 / 3.0;
 /// Forward rows: enough to sweep 256 frames in two passes, and any store in four.
 const ROWS: usize = 31;
 const ROWS_FOR_LONG_STORES: usize = 61;
@@ -148,7 +149,7 @@ impl Attempt {
         if let Stage::Judge(judging) = &mut self.stage {
             let judgement =
                 ready!(judging.step(problem, &[math::row(&kept, count, 0)], scratch, budget))?;
-            let is_faint = parts.schedule.is_wary() && judgement.grounds.clarity < WARY_CLARITY;
+            let is_faint = judgement.grounds.clarity < LEAST_CLARITY;
             let reason = if is_faint && judgement.reason == Reason::Clear {
                 Reason::Faint
             } else {

@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::Shape;
 use crate::arena::{Arena, words};
 use crate::math;
+use crate::prior::Automaton;
 use crate::search::Variogram;
 
 /// The means are over about this many strides, which is 64 runs.
@@ -13,8 +14,8 @@ const MEMORY: f32 = 512.0;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Clock {
-    /// Frames since the latest stride ended, and strides in a row without a gap, up to two.
-    age: u32,
+    /// Frames until this stride ends, and strides in a row without a gap, up to two.
+    wait: u32,
     strides: u32,
     /// The strides in the means.
     count: f32,
@@ -52,13 +53,20 @@ impl<'a> Glides<'a> {
         self.clock.strides = 0;
     }
 
-    /// Takes a frame, with the one just before it.
-    pub fn take(&mut self, frame: &[f32], previous: impl Iterator<Item = f32>, stride: u32) {
-        let Clock { age, strides, count } = self.clock;
-        *age = if *age < stride { *age + 1 } else { 1 };
-        if *age > 1 {
+    /// Takes a frame, with the one just before it. `prior` is that of the store.
+    pub fn take(
+        &mut self,
+        frame: &[f32],
+        previous: impl Iterator<Item = f32>,
+        prior: Automaton<'_>,
+    ) {
+        let Clock { wait, strides, count } = self.clock;
+        *wait = wait.saturating_sub(1);
+        if *wait > 0 {
             return;
         }
+        let [first, second, _] = Variogram::lags(prior);
+        *wait = (second - first) as u32;
         let mut weight = 0.0;
         if *strides < 2 {
             *strides += 1;

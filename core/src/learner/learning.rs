@@ -183,7 +183,7 @@ impl Learning {
         }
         parts.signal.saturate(frame, parts.frame);
         if learns && self.follows {
-            parts.glides.take(parts.frame, parts.signal.latest(), parts.priors[1].pace().stride);
+            parts.glides.take(parts.frame, parts.signal.latest(), parts.priors[1].automaton());
         } else {
             parts.glides.interrupt();
         }

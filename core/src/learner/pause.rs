@@ -10,7 +10,6 @@ use super::Shape;
 use crate::arena::{Arena, words};
 use crate::math;
 use crate::prior::Automaton;
-use crate::search::Variogram;
 
 /// The weight of a new frame in the two means.
 const FAST: f32 = 1.0 / 8.0;
@@ -33,8 +32,6 @@ pub(super) struct Pace {
     pub period: f32,
     /// Whether a few hundred frames hold several cycles, and a sequence may start anywhere.
     pub is_brisk: u32,
-    /// The frames between the lags of a [`Variogram`].
-    pub stride: u32,
 }
 
 impl Pace {
@@ -51,13 +48,7 @@ impl Pace {
         let period = cycle + 2.0 * hold * open as f32;
         let is_brisk =
             period <= 64.0 && prior.nodes().iter().all(|node| node.start() == node.share());
-        let [first, second, _] = Variogram::lags(prior);
-        Self {
-            hold: hold as u32,
-            period,
-            is_brisk: is_brisk.into(),
-            stride: (second - first) as u32,
-        }
+        Self { hold: hold as u32, period, is_brisk: is_brisk.into() }
     }
 }
 

@@ -53,12 +53,13 @@ impl Reweighing {
             let explained =
                 variance_between(found, centres.map(|x| (x - scale.centre) * scale.gain));
             let variogram = parts.glides.variogram(self.feature, scale.gain);
+            let (is_slow, part) = (roughness < SLOW, explained / RELEVANT);
+            // With more noise, so few strides make too rough a variogram.
             let is_sluggish =
-                variogram.is_some_and(|it| it.is_sluggish(parts.priors[1].automaton()));
+                is_slow && variogram.is_some_and(|it| it.is_sluggish(parts.priors[1].automaton()));
             let is_trusted = parts.schedule.status() == Status::Trusted;
             let Some(weight) = parts.entries.relevance.get_mut(self.feature) else { break };
             let old = *weight;
-            let (is_slow, part) = (roughness < SLOW, explained / RELEVANT);
             // A slow feature always explains a little by chance.
             let earned = match is_slow {
                 _ if is_sluggish => SLUGGISH,
@@ -71,7 +72,7 @@ impl Reweighing {
             if scale.gain > 0.0 {
                 self.has_steps |= !is_sluggish;
                 self.whole += old;
-                self.lost += if is_sluggish || is_slow { math::max(old - new, 0.0) } else { 0.0 };
+                self.lost += if is_slow { math::max(old - new, 0.0) } else { 0.0 };
             }
             self.feature += 1;
         }

@@ -121,7 +121,7 @@ impl Recounting {
             while let Some([first, rest @ ..]) = stream.tokens.get(self.frame..range.end) {
                 let is_met = first.is(symbol);
                 let others = rest.iter().take_while(|token| !token.is(symbol)).count();
-                ready!(budget.spend(others + 2 * lags.len()));
+                ready!(budget.spend(others + 3 * lags.len()));
                 self.frame += 1 + others;
                 let rows = math::rows_mut(pairs, stream.alphabet);
                 for (lag, pairs) in lags.iter().zip(rows).take_while(|_| is_met) {
