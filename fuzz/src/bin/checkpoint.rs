@@ -80,7 +80,7 @@ fn feed(learner: &mut Small, frames: usize, units: usize) {
 
 /// Of a learner that has just begun, one that is about to search, and one that is trusted.
 static CHECKPOINTS: LazyLock<[Flash; 3]> = LazyLock::new(|| {
-    [2, 22, 200].map(|cycles| {
+    [2, 10, 200].map(|cycles| {
         let flash = Flash(vec![0xFF; Slots::<Flash>::bytes(SHAPE)]);
         let (mut learner, mut slots) = (started(), Slots { flash, offset: 0 });
         feed(&mut learner, cycles * CYCLE, usize::MAX);
