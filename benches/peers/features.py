@@ -23,7 +23,7 @@ WORDS = "elizabeth,sister,happy,letter,walked,longbourn,two,could,morning,pride"
 
 
 def bits(path: Path) -> Array:
-    return pl.read_csv(path).drop("sequence", "label", strict=False).to_numpy().astype(np.float64)
+    return np.asarray(pl.read_csv(path).drop("sequence", "label", strict=False).to_numpy(), float)
 
 
 def pseudo_likelihood(frames: Array, weights: Array, hidden: Array, visible: Array) -> float:
