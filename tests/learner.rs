@@ -1,6 +1,6 @@
 //! The learner: what it learns, what it refuses, and that slicing and faults change nothing.
 
-use labelfree::simulate::{Kind, Machine, Scenario};
+use labelfree::simulate::{Kind, Machine, Phase, Scenario};
 use labelfree::{Fitter, Known, Prior, Recording, Replay};
 use labelfree_core::learner::{Learner, Shape, Status};
 use labelfree_core::{Budget, Error, UNLABELLED};
@@ -216,6 +216,44 @@ fn features_that_wander_flip_or_glide_do_not_mislead_it() {
         replay.run_with(&inputs, &[], watch).unwrap();
         assert!(!errors.is_empty() && errors.iter().all(|&error| error < 0.15), "{errors:?}");
     }
+}
+
+#[test]
+fn a_trusted_model_does_not_decay_over_long_runs_rare_classes_or_a_drifting_battery() {
+    use Kind::{Rare, Sluggish, WideRuns};
+    for (kind, seed) in [(WideRuns, 6227), (WideRuns, 6249), (Rare, 6064), (Sluggish, 6280)] {
+        let Scenario { machine, cycles } = Scenario::random(kind, seed);
+        let (inputs, test) =
+            (machine.record(cycles, seed).inputs, machine.record(12, !seed).labelled());
+        let mut replay =
+            Replay::from_prior(&machine.prior().unwrap(), &inputs, |usual| usual, seed as u32)
+                .unwrap();
+        let mut errors = Vec::new();
+        let watch = |frame: usize, _, replay: &Replay| {
+            if frame.is_multiple_of(inputs.frames() / 8) && replay.status() == Status::Trusted {
+                errors.push(replay.test(&test)?.balanced_error);
+            }
+            Ok(())
+        };
+        replay.run_with(&inputs, &[], watch).unwrap();
+        let most = if seed == 6249 { 0.19 } else { 0.12 };
+        assert!(!errors.is_empty() && errors.iter().all(|&error| error < most), "{errors:?}");
+    }
+}
+
+#[test]
+fn short_runs_in_much_noise_are_learned_after_more_searches() {
+    let mut machine = Scenario::random(Kind::Cycle, 0).machine;
+    let lasts = [(4.0, 6.0), (2.0, 4.0), (4.0, 6.0), (4.0, 8.0), (8.0, 13.0), (6.0, 26.0)];
+    let phase = |(class, lasts)| {
+        let levels: Vec<_> = (2..16).map(|at| ((class + 1) * at % 7) as f32 / 3.0).collect();
+        Phase::new(&format!("s{class}"), lasts, &[((class + 1) % 6, 1.0)], &levels)
+    };
+    machine.phases = lasts.into_iter().enumerate().map(phase).collect();
+    machine.sensors = (0..14).map(|sensor| format!("x{sensor}")).collect();
+    (machine.noise, machine.colour) = (1.0, 0.0);
+    let replay = replayed(&machine.prior().unwrap(), &machine.record(300, 0).inputs);
+    assert!(replay.progress().searches >= 4 && balanced_error(&replay, &machine) < 0.12);
 }
 
 #[test]

@@ -16,9 +16,6 @@ use crate::search::{
 };
 use crate::{Budget, Error, Kernel, Sequences, math};
 
-/// The least clarity, which is above the host's. A cycle that follows nothing but a feature that
-/// flips by itself reaches 0.2, and of the models below this about one in ten loses a class.
-const LEAST_CLARITY: f32 = 1.0 / 3.0;
 /// Forward rows: enough to sweep 256 frames in two passes, and any store in four.
 const ROWS: usize = 31;
 const ROWS_FOR_LONG_STORES: usize = 61;
@@ -80,6 +77,7 @@ impl Attempt {
     }
 
     /// Works towards the end of the search, and says whether it put a new model in place.
+    #[inline(never)]
     pub fn step(
         &mut self,
         shape: Shape,
@@ -149,13 +147,7 @@ impl Attempt {
         if let Stage::Judge(judging) = &mut self.stage {
             let judgement =
                 ready!(judging.step(problem, &[math::row(&kept, count, 0)], scratch, budget))?;
-            let is_faint = judgement.grounds.clarity < LEAST_CLARITY;
-            let reason = if is_faint && judgement.reason == Reason::Clear {
-                Reason::Faint
-            } else {
-                judgement.reason
-            };
-            self.stage = Stage::Count(Ruling { reason, margin: judgement.grounds.margin }, 0);
+            self.stage = Stage::Count(parts.schedule.rule(judgement.reason, judgement.grounds), 0);
             tables_in(shape, scratch)?.clear();
         }
         let Stage::Count(ruling, frame) = &mut self.stage else { return Poll::Pending };

@@ -20,6 +20,8 @@ const PATIENCE: u32 = 24;
 const SURVEY: usize = 4;
 /// A centre is the mean of at most about this many frames, so it follows a slow drift.
 const MEMORY: f32 = 256.0;
+/// In a join, an entry may always count for this many frames.
+const LIGHTEST_CAP: f32 = 24.0;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -109,17 +111,24 @@ impl<'a> Entries<'a> {
     }
 
     /// The entry that is cheapest to join `point` with, and that cost, unless all are free. Ward's
-    /// cost for the weights `v` and `w` is `v w / (v + w)` times the squared distance; a `point` with
-    /// no entry of its `own` costs just that distance.
+    /// cost for the weights `v` and `w`, held to a cap, is `v w / (v + w)` times the squared distance;
+    /// a `point` with no entry of its `own`, and so no cap, costs just that distance.
     ///
     /// Most sums are given up after a few features, and the sooner if the `guess` is good.
     #[inline(never)]
-    fn closest(&self, point: &[f32], own: Option<usize>, guess: usize) -> Option<(usize, f32)> {
+    fn closest(
+        &self,
+        point: &[f32],
+        own: Option<(usize, f32)>,
+        guess: usize,
+    ) -> Option<(usize, f32)> {
         let (mut best, mut least) = (None, f32::MAX);
         // The cost is the squared distance over `fixed + each / w`.
-        let (own, fixed, each) = match own.and_then(|own| Some((own, self.entries.get(own)?))) {
-            Some((own, entry)) => (own, 1.0 / entry.weight, 1.0),
-            None => (usize::MAX, 1.0, 0.0),
+        let (own, fixed, each, cap) = match own {
+            Some((own, cap)) => {
+                (own, 1.0 / math::min(self.entries.get(own)?.weight, cap), 1.0, cap)
+            }
+            None => (usize::MAX, 1.0, 0.0, MEMORY),
         };
         let (len, metric) = (point.len(), self.metric.get(..point.len())?);
         for symbols in [guess..guess.wrapping_add(1), 0..self.entries.len()] {
@@ -129,7 +138,7 @@ impl<'a> Entries<'a> {
                 if entry.weight == 0.0 || symbol == own {
                     continue;
                 }
-                let divisor = fixed + each / entry.weight;
+                let divisor = fixed + each / math::min(entry.weight, cap);
                 let (bound, mut sum) = (least * divisor, 0.0);
                 for ((c, x), weight) in centre.iter().zip(point).zip(metric) {
                     sum += (c - x) * (c - x) * weight;
@@ -151,7 +160,11 @@ impl<'a> Entries<'a> {
     }
 
     /// The symbol of a frame, which the codebook learns from.
-    pub fn learn(&mut self, frame: &[f32]) -> (usize, Option<Renaming>) {
+    ///
+    /// Where the `rarest` class has under an entry's share of the frames, weights are capped in
+    /// proportion. Its entries would otherwise be the cheapest to join, to split a long run's noise.
+    pub fn learn(&mut self, frame: &[f32], rarest: f32) -> (usize, Option<Renaming>) {
+        let cap = math::max(MEMORY * rarest * self.entries.len() as f32, LIGHTEST_CAP);
         let (parent, distance) = self.nearest(frame).unwrap_or((0, f32::MAX));
         let upkeep = &mut *self.upkeep;
         let is_far = distance > FAR * upkeep.distortion;
@@ -166,13 +179,13 @@ impl<'a> Entries<'a> {
         let room = match free {
             _ if !is_far => None,
             Some(free) => Some((free, free)),
-            None if self.upkeep.since_join == PATIENCE => self.join_cheapest(),
+            None if self.upkeep.since_join == PATIENCE => self.join_cheapest(cap),
             None => None,
         };
         let symbol = room.map_or(parent, |(freed, _)| freed);
         self.pull(symbol, frame);
         if room.is_some() || turn.is_multiple_of(SURVEY) {
-            self.find_partner(if room.is_some() { symbol } else { turn / SURVEY });
+            self.find_partner(if room.is_some() { symbol } else { turn / SURVEY }, cap);
         }
         let renaming = |(freed, kept)| Renaming {
             freed,
@@ -191,10 +204,10 @@ impl<'a> Entries<'a> {
         }
     }
 
-    fn find_partner(&mut self, symbol: usize) -> Option<Entry> {
+    fn find_partner(&mut self, symbol: usize, cap: f32) -> Option<Entry> {
         let former = self.entries.get(symbol).filter(|entry| entry.weight > 0.0)?.partner as usize;
         let centre = math::row(self.centres, self.metric.len(), symbol);
-        let (partner, cost) = self.closest(centre, Some(symbol), former)?;
+        let (partner, cost) = self.closest(centre, Some((symbol, cap)), former)?;
         let entry = self.entries.get_mut(symbol)?;
         (entry.partner, entry.cost) = (partner as u32, cost);
         Some(*entry)
@@ -202,10 +215,10 @@ impl<'a> Entries<'a> {
 
     /// Frees an entry, and returns it with the one that took its frames. If the cheapest cost on
     /// record proves to be out of date, the join waits for another frame.
-    fn join_cheapest(&mut self) -> Option<(usize, usize)> {
+    fn join_cheapest(&mut self, cap: f32) -> Option<(usize, usize)> {
         let freed = math::argmax(self.entries.iter().map(|entry| -entry.cost));
         let recorded = self.entries.get(freed)?.cost;
-        let Entry { weight, partner, cost } = self.find_partner(freed)?;
+        let Entry { weight, partner, cost } = self.find_partner(freed, cap)?;
         if cost > 1.5 * recorded {
             return None;
         }

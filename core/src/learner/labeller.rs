@@ -75,11 +75,16 @@ impl<'a> Knowledge<'a> {
     }
 
     /// Starts over from what a search found.
-    pub fn adopt(&mut self, found: &Tables<'_>, weight: f32, scales: impl Iterator<Item = Scale>) {
+    pub fn adopt(
+        &mut self,
+        found: &Tables<'_>,
+        (weight, period): (f32, f32),
+        scales: impl Iterator<Item = Scale>,
+    ) {
         *self.health = Health { weight, ..Health::zeroed() };
         self.tables.clear();
         self.tables.take_over(found);
-        self.student.reset(found.classes, scales);
+        self.student.reset(found.classes, period, scales);
     }
 
     pub fn import(&mut self, shape: Shape, model: &crate::Model<'_>) -> Result<(), crate::Error> {

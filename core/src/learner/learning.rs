@@ -195,7 +195,7 @@ impl Learning {
                 .map_or(Token::MISSING, |(symbol, _)| Token::new(symbol))
                 .with_jump(jump);
         }
-        let (symbol, renaming) = parts.entries.learn(parts.frame);
+        let (symbol, renaming) = parts.entries.learn(parts.frame, parts.priors[1].pace().rarest);
         if let Some(renaming) = renaming {
             renaming.in_tokens(parts.store.tokens_mut());
             renaming.in_table(parts.model.tables.symbols, self.shape.classes);

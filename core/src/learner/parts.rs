@@ -128,6 +128,7 @@ impl<'a> Prior<'a> {
         Automaton::condensed(self.nodes, math::row(self.links, self.header.links as usize, 0))
     }
 
+    #[inline(never)]
     pub fn pace(&self) -> Pace {
         self.header.pace
     }

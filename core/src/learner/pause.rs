@@ -32,6 +32,8 @@ pub(super) struct Pace {
     pub period: f32,
     /// Whether a few hundred frames hold several cycles, and a sequence may start anywhere.
     pub is_brisk: u32,
+    /// The least share of the frames that any class has.
+    pub rarest: f32,
 }
 
 impl Pace {
@@ -48,7 +50,8 @@ impl Pace {
         let period = cycle + 2.0 * hold * open as f32;
         let is_brisk =
             period <= 64.0 && prior.nodes().iter().all(|node| node.start() == node.share());
-        Self { hold: hold as u32, period, is_brisk: is_brisk.into() }
+        let rarest = (0..prior.classes()).map(|class| prior.share(class)).fold(1.0, math::min);
+        Self { hold: hold as u32, period, is_brisk: is_brisk.into(), rarest }
     }
 }
 

@@ -15,6 +15,8 @@ use crate::{Budget, math};
 
 /// A feature counts in full if the classes explain this much of its variance.
 const RELEVANT: f32 = 0.12;
+/// The same for a slow feature, of which they explain up to a tenth by chance.
+const RELEVANT_IF_SLOW: f32 = 0.3;
 /// The least weight, which still lets a feature show that it has come to matter.
 const LEAST: f32 = 0.02;
 /// The weight of a sluggish feature. It must not count even once it has drifted far from its scale.
@@ -41,6 +43,7 @@ pub(super) struct Reweighing {
 }
 
 impl Reweighing {
+    #[inline(never)]
     pub fn step(
         &mut self,
         parts: &mut Parts<'_>,
@@ -53,14 +56,14 @@ impl Reweighing {
             let explained =
                 variance_between(found, centres.map(|x| (x - scale.centre) * scale.gain));
             let variogram = parts.glides.variogram(self.feature, scale.gain);
-            let (is_slow, part) = (roughness < SLOW, explained / RELEVANT);
+            let is_slow = roughness < SLOW;
+            let part = explained / if is_slow { RELEVANT_IF_SLOW } else { RELEVANT };
             // With more noise, so few strides make too rough a variogram.
             let is_sluggish =
                 is_slow && variogram.is_some_and(|it| it.is_sluggish(parts.priors[1].automaton()));
             let is_trusted = parts.schedule.status() == Status::Trusted;
             let Some(weight) = parts.entries.relevance.get_mut(self.feature) else { break };
             let old = *weight;
-            // A slow feature always explains a little by chance.
             let earned = match is_slow {
                 _ if is_sluggish => SLUGGISH,
                 true => math::max(part * part * part, math::max(roughness, LEAST)),

@@ -12,7 +12,7 @@ use super::relevance::discounted;
 use super::teacher::Tables;
 use super::{Shape, Status};
 use crate::Verdict;
-use crate::search::Reason;
+use crate::search::{Grounds, Reason};
 
 /// Where activity is scarce, the first search waits for only this many cycles.
 const FIRST_CYCLES: f32 = 8.0;
@@ -20,10 +20,14 @@ const FIRST_CYCLES: f32 = 8.0;
 const SAME: f32 = 0.65;
 /// With less overlap than this, the same labelling has found better boundaries.
 const UNCHANGED: f32 = 0.85;
-/// A clear verdict gives a labelling this many points, or one if its margin is narrow.
+/// A clear verdict gives a labelling this many points, or one if it is a narrow one.
 const WIN: u32 = 2;
 /// About one right labelling in thirty has a margin this narrow, and half of the wrong ones.
 const NARROW: f32 = 0.07;
+/// A win is also narrow under this clarity, where about one labelling in ten loses a class.
+const DIM: f32 = 1.0 / 3.0;
+/// A cycle that follows nothing but a feature that flips by itself reaches a clarity of about 0.2.
+const LEAST_CLARITY_WHEN_WARY: f32 = 0.25;
 /// The points that a labelling needs, from searches that it wins in a row.
 const NEEDED: u32 = 2 * WIN;
 /// The same once slow features have misled a search: the store forgets them only by halves.
@@ -61,8 +65,7 @@ pub(super) struct Schedule {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ruling {
     pub reason: Reason,
-    /// As in [`Grounds`](crate::search::Grounds).
-    pub margin: Option<f32>,
+    is_narrow: bool,
 }
 
 /// What a search found.
@@ -74,6 +77,7 @@ pub(super) struct Finding<'a> {
 }
 
 impl Schedule {
+    #[inline(never)]
     pub fn status(&self) -> Status {
         Status::from_code(self.status)
     }
@@ -96,8 +100,17 @@ impl Schedule {
         self.cuts_pauses != 0
     }
 
-    pub fn is_wary(&self) -> bool {
+    fn is_wary(&self) -> bool {
         self.is_wary != 0
+    }
+
+    /// What a verdict counts for here.
+    pub fn rule(&self, reason: Reason, Grounds { clarity, margin, .. }: Grounds) -> Ruling {
+        let is_faint = self.is_wary() && clarity < LEAST_CLARITY_WHEN_WARY;
+        Ruling {
+            reason: if is_faint && reason == Reason::Clear { Reason::Faint } else { reason },
+            is_narrow: clarity < DIM || margin.is_some_and(|margin| margin < NARROW),
+        }
     }
 
     /// Waits for an empty store to fill by half; or, where activity is scarce, for a few cycles.
@@ -211,9 +224,9 @@ impl Parts<'_> {
             .any(|(&frames, &share)| frames > 0.0 && share == 0.0);
         let upholds = schedule.status() == Status::Trusted && overlap > SAME && !adds_class;
         let points = if found.overlap(&self.proposal) > SAME { schedule.points } else { 0 };
-        let is_narrow = finding.ruling.margin.is_some_and(|margin| margin < NARROW);
+        let won = if finding.ruling.is_narrow { 1 } else { WIN };
         schedule.points = match finding.ruling.reason {
-            Reason::Clear if !upholds => points.saturating_add(if is_narrow { 1 } else { WIN }),
+            Reason::Clear if !upholds => points.saturating_add(won),
             Reason::Rival if !upholds => points,
             _ => 0,
         };
@@ -226,7 +239,7 @@ impl Parts<'_> {
             let scales = self.signal.scales().zip(&*self.entries.relevance);
             self.model.adopt(
                 found,
-                finding.weight,
+                (finding.weight, self.priors[0].pace().period),
                 scales.map(|(scale, &by)| discounted(scale, by)),
             );
         } else if upholds && verdict == Verdict::Trusted && overlap < UNCHANGED {

@@ -11,8 +11,14 @@ use crate::{Dense, Error, Model, Predictor, math};
 
 /// One that was trained here shares the say with the table, which knows what no plane can divide.
 const FULLEST_SAY: f32 = 0.5;
+/// In longer cycles it has less say, in proportion: over a long run, its least bias adds up.
+const LONG_CYCLE: f32 = 256.0;
 /// It has half of its full say about a class after this many frames of it.
-const MATURITY: f32 = 100.0;
+const MATURITY: f32 = 200.0;
+/// It is grown after this many frames for each class.
+const GROWN: f32 = 400.0;
+/// The equal shares that it starts with count as this many frames.
+const GRANTED: f32 = 100.0;
 /// The first step size, the least that it falls to, and the frames for each class that halve it.
 const FIRST_RATE: f32 = 0.25;
 const LAST_RATE: f32 = 0.02;
@@ -63,8 +69,9 @@ impl<'a> Student<'a> {
     }
 
     /// Starts over, with no opinion. Only classes that have `frames` are ever predicted.
-    pub fn reset(&mut self, frames: &[f32], scales: impl Iterator<Item = Scale>) {
-        *self.schooling = Schooling { fullest_say: FULLEST_SAY, ..Schooling::zeroed() };
+    pub fn reset(&mut self, frames: &[f32], period: f32, scales: impl Iterator<Item = Scale>) {
+        let fullest_say = FULLEST_SAY * math::min(LONG_CYCLE / period, 1.0);
+        *self.schooling = Schooling { fullest_say, ..Schooling::zeroed() };
         self.scales.iter_mut().zip(scales).for_each(|(own, scale)| *own = scale);
         self.parameters.fill(0.0);
         let equal = 1.0 / frames.len() as f32;
@@ -80,7 +87,7 @@ impl<'a> Student<'a> {
         let Predictor { layer, sharpness, .. } = model.predictor;
         let fits = layer.inputs() == self.scales.len() && scales.len() == self.scales.len();
         ensure(fits && scaling != Scaling::PerSequence, Error::Shape)?;
-        self.reset(&[], scales.iter().copied());
+        self.reset(&[], LONG_CYCLE, scales.iter().copied());
         for (own, value) in self.parameters.iter_mut().zip(layer.weights.iter().chain(layer.bias)) {
             *own = sharpness * value;
         }
@@ -113,7 +120,7 @@ impl<'a> Student<'a> {
     }
 
     pub fn is_grown(&self) -> bool {
-        self.schooling.frames > 4.0 * MATURITY * self.shares.len() as f32
+        self.schooling.frames > GROWN * self.shares.len() as f32
     }
 
     fn predict(&self, scaled: &[f32], probabilities: &mut [f32]) {
@@ -136,7 +143,7 @@ impl<'a> Student<'a> {
         self.predict(scaled, q);
         let frames = &mut self.schooling.frames;
         *frames = math::min(*frames + weight, MOST_FRAMES);
-        let blend = weight / math::min(*frames + MATURITY, MEMORY);
+        let blend = weight / math::min(*frames + GRANTED, MEMORY);
         let rate = FIRST_RATE / (1.0 + *frames / (HALVED_AFTER * q.len() as f32));
         let rate =
             weight * math::max(rate, LAST_RATE) / scaled.iter().fold(1.0, |sum, x| sum + x * x);

@@ -52,6 +52,7 @@ impl<'a> Tables<'a> {
         })
     }
 
+    #[inline(never)]
     pub fn clear(&mut self) {
         self.symbols.fill(0.0);
         self.classes.fill(0.0);

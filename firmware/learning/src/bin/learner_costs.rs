@@ -150,6 +150,8 @@ fn simulated_phases(
 fn main() -> ! {
     const LEARNED: usize = 30_000;
     const TESTED: usize = 5_000;
+    /// This gives about the clarity that real heartbeats have.
+    const NOISE: f32 = 0.7;
     let (learner, mut costs) = (LEARNER.take(), Costs::default());
     let (_, stack) = if let Some(path) = option_env!("LEARNER_FEED") {
         let mut bytes = [0; 256];
@@ -162,7 +164,7 @@ fn main() -> ! {
         })
     } else {
         let phases = defmt::unwrap!(simulated_phases(learner));
-        let mut machine = Machine::new(&phases, 1.0);
+        let mut machine = Machine::new(&phases, NOISE);
         let records = (1..=LEARNED + TESTED).map(|t| {
             let (frame, truth) = machine.read();
             Record {
@@ -182,7 +184,7 @@ fn main() -> ! {
     board::report("slice", costs.longest_slice);
     board::report("stack", stack);
     board::report("ram", ram);
-    let is_within = ram <= 32 << 10 && wrong <= 150;
+    let is_within = ram <= 32 << 10 && wrong <= 150 && costs.instructions <= 2_000_000_000;
     let is_sound = learner.status() == Status::Trusted && costs.longest_slice <= 100_000;
     board::exit(is_sound && (is_within || option_env!("LEARNER_FEED").is_some()))
 }
