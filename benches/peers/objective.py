@@ -1,13 +1,15 @@
 """The predictor, and objective (4) with its gradients, beside jitted JAX."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from harness import FRAMES, UNTUNED, Row, Setup, Shape, fastest
 
-TARGETS = {Shape(128, 26): 2.5, Shape(16, 6): 8}
+IS_WIDE = "avx512f" in Path("/proc/cpuinfo").read_text()
+TARGETS = {Shape(128, 26): 2.5 if IS_WIDE else 2, Shape(16, 6): 8 if IS_WIDE else 2}
 
 
 def predictor(parameters: list[jax.Array], frames: jax.Array) -> jax.Array:

@@ -74,14 +74,15 @@ impl<'a> Dense<'a> {
     /// Maps a block of frames.
     #[inline(always)]
     pub(crate) fn forward<L: Lanes>(self, lanes: L, input: Block<'_>, output: &mut [Row]) {
-        for (row, &bias) in output.iter_mut().zip(self.bias) {
-            *row = [bias; BLOCK];
-        }
         match input {
             Block::Rows(rows) => {
-                block::multiply(lanes, Matrix::new(self.weights, self.outputs()), rows, output);
+                let weights = Matrix::new(self.weights, self.outputs());
+                block::multiply(lanes, (weights, self.bias), rows, output);
             }
             Block::Symbols(tokens) => {
+                for (row, &bias) in output.iter_mut().zip(self.bias) {
+                    *row = [bias; BLOCK];
+                }
                 for (t, &token) in (0..BLOCK).zip(tokens) {
                     self.apply_symbol(token, output.iter_mut().map(|row| &mut row[t]));
                 }

@@ -16,6 +16,8 @@ pub(crate) type Row = [f32; BLOCK];
 
 /// Rows in a tile of accumulators.
 const TILE: usize = 4;
+/// The same where a row is one vector of two or more registers: four would leave the processor waiting.
+pub(super) const TALL_TILE: usize = 6;
 /// With fewer rows on its left, [`correlate`] gains less by turning the others than that costs.
 const FEWEST_TO_TURN: usize = 16;
 
@@ -49,20 +51,32 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// `output[j] += Σᵢ matrix[i][j] · input[i]`.
+/// `output[j] = bias[j] + Σᵢ matrix[i][j] · input[i]`. The bias may be empty.
 #[inline(always)]
-pub(crate) fn multiply<L: Lanes>(lanes: L, matrix: Matrix<'_>, input: &[Row], output: &mut [Row]) {
-    let (tiles, rest) = output.as_chunks_mut::<TILE>();
+pub(crate) fn multiply<L: Lanes>(
+    lanes: L,
+    layer: (Matrix<'_>, &[f32]),
+    input: &[Row],
+    output: &mut [Row],
+) {
+    // Two tiles of four are faster than one of six and one of two.
+    let tall = if L::SPAN == 1 { output.len() / TALL_TILE } else { 0 };
+    let tall = tall.saturating_sub(usize::from(output.len() % TALL_TILE == 2)) * TALL_TILE;
+    let (tall, rest) = output.split_at_mut_checked(tall).unwrap_or_default();
+    let (tiles, rest) = rest.as_chunks_mut::<TILE>();
     let (pairs, single) = rest.as_chunks_mut::<2>();
     let mut column = 0;
+    for tile in tall.as_chunks_mut::<TALL_TILE>().0 {
+        multiply_tile(lanes, layer, &mut column, input, tile);
+    }
     for tile in tiles {
-        multiply_tile(lanes, matrix, &mut column, input, tile);
+        multiply_tile(lanes, layer, &mut column, input, tile);
     }
     for pair in pairs {
-        multiply_tile(lanes, matrix, &mut column, input, pair);
+        multiply_tile(lanes, layer, &mut column, input, pair);
     }
     for row in single.as_chunks_mut::<1>().0 {
-        multiply_tile(lanes, matrix, &mut column, input, row);
+        multiply_tile(lanes, layer, &mut column, input, row);
     }
 }
 
@@ -70,23 +84,27 @@ pub(crate) fn multiply<L: Lanes>(lanes: L, matrix: Matrix<'_>, input: &[Row], ou
 #[expect(clippy::needless_range_loop, reason = "constant ranges keep the tile in registers")]
 fn multiply_tile<L: Lanes, const ROWS: usize>(
     lanes: L,
-    matrix: Matrix<'_>,
+    (matrix, bias): (Matrix<'_>, &[f32]),
     column: &mut usize,
     input: &[Row],
     output: &mut [Row; ROWS],
 ) {
+    // Cut to one length, the columns share each check of an index.
+    let (mut columns, length) = ([&[][..]; ROWS], (input.len().max(1) - 1) * matrix.row_step + 1);
+    for j in 0..ROWS {
+        let rest = matrix.values.get((*column + j) * matrix.column_step..);
+        let Some(weights) = rest.and_then(|rest| rest.get(..length)) else { return };
+        columns[j] = weights;
+    }
     for part in 0..BLOCK / L::WIDTH / L::SPAN {
         let first = part * L::SPAN;
         let mut sums = [[lanes.splat(0.0); 4]; ROWS];
         for j in 0..ROWS {
-            for v in 0..L::SPAN {
-                sums[j][v] = lanes.load(&cells::<L>(&output[j])[first + v]);
-            }
+            sums[j] = [lanes.splat(bias.get(*column + j).copied().unwrap_or(0.0)); 4];
         }
         for (i, row) in input.iter().enumerate() {
-            let at = i * matrix.row_step + *column * matrix.column_step;
             for j in 0..ROWS {
-                let Some(&weight) = matrix.values.get(at + j * matrix.column_step) else { return };
+                let Some(&weight) = columns[j].get(i * matrix.row_step) else { return };
                 for v in 0..L::SPAN {
                     let value = lanes.load(&cells::<L>(row)[first + v]);
                     sums[j][v] = lanes.mul_add(lanes.splat(weight), value, sums[j][v]);
@@ -106,14 +124,12 @@ fn multiply_tile<L: Lanes, const ROWS: usize>(
 #[inline(always)]
 pub(crate) fn correlate<L: Lanes>(lanes: L, left: &[Row], right: &[Row], matrix: &mut [f32]) {
     let (columns, mut done) = (right.len().max(1), 0);
-    if L::WIDTH > 1 && left.len() >= FEWEST_TO_TURN {
-        if L::SPAN == 4 {
-            correlate_turned::<L, 4, 4>(lanes, left, right, matrix, &mut done);
-            correlate_turned::<L, 8, 2>(lanes, left, right, matrix, &mut done);
-            correlate_turned::<L, 8, 1>(lanes, left, right, matrix, &mut done);
-        } else {
-            correlate_turned::<L, 4, 1>(lanes, left, right, matrix, &mut done);
-        }
+    if L::SPAN == 1 {
+        correlate_turned::<L, TALL_TILE, 1>(lanes, left, right, matrix, &mut done);
+    } else if L::WIDTH > 1 && left.len() >= FEWEST_TO_TURN {
+        correlate_turned::<L, 4, 4>(lanes, left, right, matrix, &mut done);
+        correlate_turned::<L, 8, 2>(lanes, left, right, matrix, &mut done);
+        correlate_turned::<L, 8, 1>(lanes, left, right, matrix, &mut done);
     }
     let right = right.get(done..).unwrap_or_default();
     for (left, matrix) in left.chunks(TILE).zip(matrix.chunks_mut(TILE * columns)) {
@@ -144,7 +160,9 @@ fn correlate_turned<L: Lanes, const ROWS: usize, const CELLS: usize>(
     done: &mut usize,
 ) {
     let (columns, width) = (right.len().max(1), CELLS * L::WIDTH);
-    while right.len() - *done + L::WIDTH / 2 > width {
+    // Sums across lanes cost more where a vector takes several registers.
+    let wasted = if L::SPAN == 1 { L::WIDTH - TILE / 2 } else { L::WIDTH / 2 };
+    while right.len() - *done + wasted > width {
         let group = &right[*done..right.len().min(*done + width)];
         let mut turned = [[lanes.splat(0.0); CELLS]; BLOCK];
         for (v, rows) in (0..CELLS).zip(group.chunks(L::WIDTH)) {
@@ -279,6 +297,26 @@ pub(crate) fn softmax<L: Lanes>(lanes: L, rows: &mut [Row], sharpness: f32) {
             row[t] *= scale[t];
         }
     }
+}
+
+/// The index of each frame's highest score, the first of equals, or infinity if its scores are NaN.
+#[inline(always)]
+pub(crate) fn argmax<L: Lanes>(lanes: L, rows: &[Row]) -> Row {
+    let mut found = [0.0; BLOCK];
+    for (pair, found) in cells_mut::<L>(&mut found).as_chunks_mut::<2>().0.iter_mut().enumerate() {
+        let mut best = [(lanes.splat(f32::MIN), lanes.splat(f32::INFINITY)); 2];
+        let mut index = lanes.splat(0.0);
+        for row in rows {
+            for (v, (highest, at)) in best.iter_mut().enumerate() {
+                let score = lanes.load(&cells::<L>(row)[2 * pair + v]);
+                *at = lanes.if_greater((score, *highest), index, *at);
+                *highest = lanes.if_greater((score, *highest), score, *highest);
+            }
+            index = index + lanes.splat(1.0);
+        }
+        *found = [best[0].1.into(), best[1].1.into()];
+    }
+    found
 }
 
 /// Writes a block out frame by frame, for as many frames as `frames` has room.

@@ -4,7 +4,7 @@
 //! at hand as they were stored, these sums need that never: they are transposed once, at the end.
 
 use super::Lanes;
-use super::block::{BLOCK, Row};
+use super::block::{BLOCK, Row, TALL_TILE};
 use crate::arena::Arena;
 
 /// The widest vector of any kernel.
@@ -60,6 +60,8 @@ impl<'a> Moments<'a> {
             } else {
                 if L::SPAN == 4 {
                     tiles.add::<12, 1>(weights, &mut row, cell);
+                } else {
+                    tiles.add::<TALL_TILE, 1>(weights, &mut row, cell);
                 }
                 tiles.add::<4, 1>(weights, &mut row, cell);
                 tiles.add::<2, 1>(weights, &mut row, cell);

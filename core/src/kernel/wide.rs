@@ -1,6 +1,8 @@
 //! Sixteen lanes on a host: one AVX-512 register, two of AVX2, or four of NEON or SSE.
 
-use fearless_simd::{Bytes, Level, Select, Simd, SimdBase, SimdFloat, f32x16, u32x16};
+use fearless_simd::{
+    Bytes, Level, Select, Simd, SimdBase, SimdCombine, SimdFloat, f32x4, f32x16, u32x16,
+};
 
 use super::lanes::{Lanes, Pair};
 use crate::math;
@@ -50,6 +52,35 @@ impl<S: Simd> Wide<S> {
             (next[2 * i], next[2 * i + 1]) = tile[i].interleave(tile[i + WIDTH / 2]);
         }
         next
+    }
+
+    /// Four vectors of a [`Lanes::tile`], in squares of four by four that need few registers.
+    #[inline(always)]
+    fn columns<const FIRST: usize>(self, values: &[f32], stride: usize) -> [f32x16<S>; 4] {
+        let [a, b, c, d] = [
+            self.square(values, FIRST, stride),
+            self.square(values, FIRST + 4 * stride, stride),
+            self.square(values, FIRST + 8 * stride, stride),
+            self.square(values, FIRST + 12 * stride, stride),
+        ];
+        let mut columns = [self.splat(0.0); 4];
+        for (j, column) in columns.iter_mut().enumerate() {
+            *column = a[j].combine(b[j]).combine(c[j].combine(d[j]));
+        }
+        columns
+    }
+
+    #[inline(always)]
+    fn square(self, values: &[f32], first: usize, stride: usize) -> [f32x4<S>; 4] {
+        let mut square = [f32x4::splat(self.0, 0.0); 4];
+        for (row, vector) in square.iter_mut().enumerate() {
+            *vector = f32x4::from_slice(self.0, &values[first + row * stride..][..4]);
+        }
+        for _ in 0..2 {
+            let [a, b, c, d] = square;
+            ((square[0], square[1]), (square[2], square[3])) = (a.interleave(c), b.interleave(d));
+        }
+        square
     }
 
     /// Folds the first `2 * HALF` vectors into the first `HALF`, keeping their sums apart.
@@ -140,6 +171,13 @@ impl<S: Simd> Lanes for Wide<S> {
         // A stride that cannot overflow lets one check of the length serve every load.
         let stride = stride.min(usize::MAX / (2 * WIDTH));
         let values = &values[..(WIDTH - 1) * stride + WIDTH];
+        if Self::SPAN == 1 {
+            let [a, b, c, d] = self.columns::<0>(values, stride);
+            let [e, f, g, h] = self.columns::<4>(values, stride);
+            let [i, j, k, l] = self.columns::<8>(values, stride);
+            let [m, n, o, p] = self.columns::<12>(values, stride);
+            return [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p];
+        }
         let mut tile = [self.splat(0.0); WIDTH];
         for (lane, vector) in tile.iter_mut().enumerate() {
             *vector = f32x16::from_slice(self.0, &values[lane * stride..lane * stride + WIDTH]);

@@ -46,8 +46,9 @@ impl Activation {
         match self {
             Self::Linear => {}
             Self::Rectified => {
+                // A choice would become a masked store, which is slow with AVX2.
                 for (slope, &unit) in pairs {
-                    *slope = if unit > 0.0 { *slope } else { 0.0 };
+                    *slope *= f32::from(unit > 0.0);
                 }
             }
             Self::Logistic => {

@@ -4,7 +4,7 @@
 
 use super::{Activation, Network};
 use crate::dense::Block;
-use crate::kernel::block::{self, BLOCK, Matrix, Row};
+use crate::kernel::block::{self, Matrix, Row};
 use crate::kernel::dispatch;
 use crate::{Dense, Inputs, Kernel};
 
@@ -34,10 +34,8 @@ pub(crate) fn forward(
 /// `slopes = W delta`: from derivatives with respect to a layer's sums to those for its inputs.
 pub(crate) fn pull_back(kernel: Kernel, layer: Dense<'_>, delta: &[Row], slopes: &mut [Row]) {
     dispatch!(kernel, lanes => {
-        for row in &mut *slopes {
-            *row = [0.0; BLOCK];
-        }
-        block::multiply(lanes, Matrix::new(layer.weights, delta.len()).transposed(), delta, slopes);
+        let weights = Matrix::new(layer.weights, delta.len()).transposed();
+        block::multiply(lanes, (weights, &[]), delta, slopes);
     });
 }
 

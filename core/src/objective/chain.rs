@@ -155,11 +155,9 @@ impl<'a> ChainScratch<'a> {
         let counted = block::mask(terms);
         self.expand(&counted);
         let table = Matrix::new(self.chain.table, self.chain.classes);
-        dq.fill([0.0; BLOCK]);
-        block::multiply(lanes, table, self.history, dq);
+        block::multiply(lanes, (table, &[]), self.history, dq);
         let value = block::total(&block::dot(q, dq));
-        self.slope.fill([0.0; BLOCK]);
-        block::multiply(lanes, table.transposed(), q, self.slope);
+        block::multiply(lanes, (table.transposed(), &[]), q, self.slope);
         self.contract(&counted, &age, dq);
         value
     }
@@ -226,7 +224,7 @@ impl<'a> ChainScratch<'a> {
                     self.history[prefix] = weight;
                 }
                 for t in 0..BLOCK {
-                    weight[t] = if age[t] < back as f32 { 0.0 } else { weight[t] };
+                    weight[t] *= f32::from(age[t] >= back as f32);
                 }
                 for (sum, slope) in self.digit_slope.iter_mut().zip(&self.slope[longer.clone()]) {
                     for t in 0..BLOCK {

@@ -71,12 +71,14 @@ impl Unlabelled for Autoencoder<'_> {
             let (output, residuals) = (network.last(units), network.last_mut(slopes));
             error += f64::from(dispatch!(kernel, _lanes => {
                 let counted = block::mask(0..count);
+                let mut squares = [0.0; BLOCK];
                 for ((residual, clean), output) in residuals.iter_mut().zip(&*clean).zip(output) {
                     for t in 0..BLOCK {
                         residual[t] = counted[t] * (clean[t] - output[t]);
+                        squares[t] += residual[t] * residual[t];
                     }
                 }
-                block::total(&block::dot(residuals, residuals))
+                block::total(&squares)
             }));
             network.backward(kernel, (input, units), slopes, gradient);
         }

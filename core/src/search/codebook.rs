@@ -5,7 +5,7 @@ use core::task::{Poll, ready};
 use crate::arena::Arena;
 use crate::dense::Block;
 use crate::error::ensure;
-use crate::kernel::block::{BLOCK, Row};
+use crate::kernel::block::{self, BLOCK, Row};
 use crate::kernel::{Lanes, dispatch};
 use crate::random::Random;
 use crate::{Budget, Dense, Error, Frames, Inputs, Kernel, Token, limits, math};
@@ -37,14 +37,14 @@ impl Codebook<'_> {
             for (index, tokens) in tokens.chunks_mut(BLOCK).enumerate() {
                 let nearest = self.nearest(lanes, frames, index * BLOCK, rows, scores);
                 for (token, symbol) in tokens.iter_mut().zip(nearest) {
-                    *token = Token::new(symbol as usize).with_jump(token.jump());
+                    *token = Token::new(symbol as u32 as usize).with_jump(token.jump());
                 }
             }
         });
         Ok(())
     }
 
-    /// The nearest centre to each frame of a block, or `u32::MAX` for a missing frame.
+    /// The nearest centre to each frame of a block, or infinity for a missing frame.
     #[inline(always)]
     fn nearest<L: Lanes>(
         self,
@@ -53,17 +53,10 @@ impl Codebook<'_> {
         first: usize,
         rows: &mut [Row],
         scores: &mut [Row],
-    ) -> [u32; BLOCK] {
+    ) -> Row {
         let (block, _) = Block::load(lanes, Inputs::Frames(frames), first, rows);
         self.0.forward(lanes, block, scores);
-        let (mut highest, mut nearest) = ([f32::MIN; BLOCK], [u32::MAX; BLOCK]);
-        for (symbol, row) in (0..).zip(&*scores) {
-            for t in 0..BLOCK {
-                nearest[t] = if row[t] > highest[t] { symbol } else { nearest[t] };
-                highest[t] = math::max(row[t], highest[t]);
-            }
-        }
-        nearest
+        block::argmax(lanes, scores)
     }
 }
 
@@ -127,9 +120,9 @@ impl KMeans {
                 }
                 let nearest = Codebook(Dense::new(layer, size)?).nearest(lanes, frames, self.frame, rows, scores);
                 for (frame, symbol) in frames.iter().skip(self.frame).zip(nearest) {
-                    let Some(count) = counts.get_mut(symbol as usize) else { continue };
+                    let Some(count) = counts.get_mut(symbol as u32 as usize) else { continue };
                     *count += 1.0;
-                    for (sum, x) in sums[symbol as usize * features..].iter_mut().zip(frame) {
+                    for (sum, x) in sums[symbol as u32 as usize * features..].iter_mut().zip(frame) {
                         *sum += x;
                     }
                 }
