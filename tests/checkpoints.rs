@@ -1,9 +1,11 @@
 //! The learner's checkpoints, on a flash that can lose power after any byte.
 
+use crc::{CRC_32_ISO_HDLC, Crc};
 use embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
 };
 use labelfree::Prior;
+use labelfree_core::Budget;
 use labelfree_core::learner::{CheckpointError, Learner, Restored, Shape, Slots, Status};
 
 use crate::learner::{SHAPE, feed, frames, started};
@@ -154,5 +156,28 @@ fn a_truncated_altered_or_newer_checkpoint_is_refused_with_the_reason() {
             _ => Restored::Altered,
         };
         assert_eq!(restored(&|bytes| bytes[at] ^= 2), expected, "changed at {at}");
+    }
+}
+
+#[test]
+fn a_sealed_checkpoint_with_any_word_at_its_largest_is_survived() {
+    let (mut learner, mut saved) = (tiny(9.0, 100), blank(TINY));
+    learner.skip(1);
+    (0..20).for_each(|t| _ = learner.push_known(&[t as f32], t % 2));
+    learner.save(&mut saved).unwrap();
+    let start = saved.offset as usize;
+    let seal = start + TINY.checkpoint_bytes() - 256;
+    for at in (start + 256..seal).step_by(4) {
+        let mut slots = Slots { flash: saved.flash.clone(), ..saved };
+        let bytes = &mut slots.flash.bytes;
+        bytes[at..at + 4].fill(0xFF);
+        let checksum = Crc::<u32>::new(&CRC_32_ISO_HDLC).checksum(&bytes[start..seal + 4]);
+        bytes[seal + 4..seal + 8].copy_from_slice(&checksum.to_le_bytes());
+        assert_eq!(learner.restore(&mut slots), Ok(Restored::Done));
+        for t in 0..300 {
+            learner.push(&[(t % 13 / 9) as f32]);
+            Budget::finish(|budget| learner.work(*budget));
+        }
+        assert_eq!(learner.progress().frames, 300, "at {at}");
     }
 }

@@ -75,6 +75,8 @@ impl Learning {
         let parts = &mut Parts::cut(shape, memory).ok_or(CheckpointError::Layout)?;
         if !is_sound {
             parts.start_over(shape, Status::Learning);
+        } else if !parts.store.is_sound(shape.classes) {
+            parts.store.clear();
         }
         *self = Self::resume(shape, parts);
         Ok(read?.err().unwrap_or(Restored::Done))

@@ -171,9 +171,9 @@ impl<'a> Entries<'a> {
         if distance < f32::MAX {
             upkeep.distortion += (distance - upkeep.distortion) / 64.0;
         }
-        upkeep.since_join = (upkeep.since_join + 1).min(PATIENCE);
+        upkeep.since_join = upkeep.since_join.min(PATIENCE - 1) + 1;
         let turn = upkeep.turn as usize;
-        upkeep.turn = if turn + 1 < SURVEY * self.entries.len() { upkeep.turn + 1 } else { 0 };
+        upkeep.turn = if turn < SURVEY * self.entries.len() - 1 { upkeep.turn + 1 } else { 0 };
 
         let free = self.entries.iter().position(|entry| entry.weight == 0.0);
         let room = match free {

@@ -130,7 +130,7 @@ impl<'a> Watch<'a> {
     pub fn advance(&mut self, is_alarm: bool, hold: u32) -> Activity {
         let Attention { credit, is_burst, .. } = self.attention;
         *credit = match is_alarm {
-            true => (*credit + hold.div_ceil(ALARMS)).min(hold),
+            true => credit.saturating_add(hold.div_ceil(ALARMS)).min(hold),
             false => credit.saturating_sub(1),
         };
         *is_burst = u32::from(*credit == hold || *credit > 0 && *is_burst != 0);

@@ -185,7 +185,7 @@ impl Parts<'_> {
         let is_news = is_adopted || schedule.points > 0 && verdict == Verdict::Trusted;
         schedule.streak = if is_news { 0 } else { schedule.streak.saturating_add(1) };
         let doublings = if is_settled {
-            schedule.streak + SETTLED_REST
+            schedule.streak.saturating_add(SETTLED_REST)
         } else {
             schedule.streak.saturating_sub(EAGER)
         };

@@ -48,6 +48,20 @@ impl<'a> Store<'a> {
         self.len() >= self.tokens.len() || self.index.sequences as usize + 1 >= SEQUENCES
     }
 
+    /// Whether its index is one that it could have written. A checkpoint may hold any.
+    #[cfg(feature = "storage")]
+    pub fn is_sound(&self, classes: usize) -> bool {
+        let Index { len, firm, sequences, known, ends, labels } = &*self.index;
+        let is_label =
+            |&[at, class]: &[u16; 2]| u32::from(at) < *firm && usize::from(class) < classes;
+        firm <= len
+            && self.len() <= self.tokens.len()
+            && ends
+                .get(..*sequences as usize)
+                .is_some_and(|ends| ends.is_sorted() && ends.last() <= Some(firm))
+            && labels.get(..*known as usize).is_some_and(|labels| labels.iter().all(is_label))
+    }
+
     pub fn tokens(&self) -> &[Token] {
         self.tokens.get(..self.len()).unwrap_or_default()
     }
