@@ -124,9 +124,9 @@ fn multiply_tile<L: Lanes, const ROWS: usize>(
 #[inline(always)]
 pub(crate) fn correlate<L: Lanes>(lanes: L, left: &[Row], right: &[Row], matrix: &mut [f32]) {
     let (columns, mut done) = (right.len().max(1), 0);
-    if L::SPAN == 1 {
+    if L::SPAN == 1 && left.len() * right.len() >= BLOCK {
         correlate_turned::<L, TALL_TILE, 1>(lanes, left, right, matrix, &mut done);
-    } else if L::WIDTH > 1 && left.len() >= FEWEST_TO_TURN {
+    } else if L::SPAN == 4 && L::WIDTH > 1 && left.len() >= FEWEST_TO_TURN {
         correlate_turned::<L, 4, 4>(lanes, left, right, matrix, &mut done);
         correlate_turned::<L, 8, 2>(lanes, left, right, matrix, &mut done);
         correlate_turned::<L, 8, 1>(lanes, left, right, matrix, &mut done);
