@@ -167,6 +167,24 @@ fn unsupervised_gradients_match_finite_differences() {
 }
 
 #[test]
+fn every_kernel_agrees_with_the_scalar_one_however_a_layer_is_cut_into_tiles() {
+    let narrow = (2..=20).map(|classes| (classes + 5, classes, 1));
+    for shape in narrow.chain([(81, 14, 1), (163, 35, 1), (7, 85, 1)]) {
+        let case = Case::new(shape, Emission::Gaussian, &[70]);
+        let labels: Vec<_> = (0..70).map(|frame| frame % case.classes as u8).collect();
+        let slopes = |kernel| {
+            let (_, predictor, generator) = case.unsupervised(kernel, 0.8);
+            let supervised = Supervised { labels: &labels, class_weights: &[] };
+            [predictor, generator, case.supervised(kernel, supervised).1].concat()
+        };
+        let expected = slopes(Kernel::SCALAR);
+        for kernel in Kernel::available() {
+            slopes(kernel).iter().zip(&expected).for_each(|(&a, &b)| assert_close(a, b, 1e-3));
+        }
+    }
+}
+
+#[test]
 fn the_terms_of_parts_add_up_to_the_whole() {
     for (case, kernel) in cases() {
         let whole = case.unsupervised(kernel, 0.8);

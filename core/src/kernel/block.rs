@@ -18,6 +18,8 @@ pub(crate) type Row = [f32; BLOCK];
 const TILE: usize = 4;
 /// The same where a row is one vector of two or more registers: four would leave the processor waiting.
 pub(super) const TALL_TILE: usize = 6;
+/// Rows that take about two thirds of a small first-level cache.
+const CACHED_ROWS: usize = 80;
 /// With fewer rows on its left, [`correlate`] gains less by turning the others than that costs.
 const FEWEST_TO_TURN: usize = 16;
 
@@ -55,7 +57,26 @@ impl<'a> Matrix<'a> {
 #[inline(always)]
 pub(crate) fn multiply<L: Lanes>(
     lanes: L,
-    layer: (Matrix<'_>, &[f32]),
+    (mut matrix, bias): (Matrix<'_>, &[f32]),
+    input: &[Row],
+    output: &mut [Row],
+) {
+    if L::SPAN > 1 {
+        return multiply_part(lanes, (matrix, Some(bias)), input, output);
+    }
+    // Narrow tiles read the input many times, so they take a part that stays in cache.
+    let (parts, mut bias) = (input.len().div_ceil(CACHED_ROWS).max(1), Some(bias));
+    for input in input.chunks(input.len().div_ceil(parts).max(1)) {
+        multiply_part(lanes, (matrix, bias.take()), input, output);
+        matrix.values = matrix.values.get(input.len() * matrix.row_step..).unwrap_or_default();
+    }
+}
+
+/// [`multiply`], but with no bias at all it adds to `output`, which only narrow tiles can.
+#[inline(always)]
+fn multiply_part<L: Lanes>(
+    lanes: L,
+    layer: (Matrix<'_>, Option<&[f32]>),
     input: &[Row],
     output: &mut [Row],
 ) {
@@ -84,7 +105,7 @@ pub(crate) fn multiply<L: Lanes>(
 #[expect(clippy::needless_range_loop, reason = "constant ranges keep the tile in registers")]
 fn multiply_tile<L: Lanes, const ROWS: usize>(
     lanes: L,
-    (matrix, bias): (Matrix<'_>, &[f32]),
+    (matrix, bias): (Matrix<'_>, Option<&[f32]>),
     column: &mut usize,
     input: &[Row],
     output: &mut [Row; ROWS],
@@ -100,7 +121,10 @@ fn multiply_tile<L: Lanes, const ROWS: usize>(
         let first = part * L::SPAN;
         let mut sums = [[lanes.splat(0.0); 4]; ROWS];
         for j in 0..ROWS {
-            sums[j] = [lanes.splat(bias.get(*column + j).copied().unwrap_or(0.0)); 4];
+            sums[j] = match bias {
+                Some(bias) => [lanes.splat(bias.get(*column + j).copied().unwrap_or(0.0)); 4],
+                None => [lanes.load(&cells::<L>(&output[j])[first]); 4],
+            };
         }
         for (i, row) in input.iter().enumerate() {
             for j in 0..ROWS {
