@@ -150,7 +150,7 @@ fn simulated_phases(
 fn main() -> ! {
     const LEARNED: usize = 30_000;
     const TESTED: usize = 5_000;
-    /// This gives about the clarity that real heartbeats have.
+    /// At 1.0 the clarity is half that of real heartbeats, so wins count half and searches are more.
     const NOISE: f32 = 0.7;
     let (learner, mut costs) = (LEARNER.take(), Costs::default());
     let (_, stack) = if let Some(path) = option_env!("LEARNER_FEED") {
